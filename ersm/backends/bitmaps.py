@@ -1,0 +1,186 @@
+"""Counts over resources in memory or in an index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+from pyroaring import BitMap
+
+from ersm.backends.extents import Extents, bitmap_of, members
+from ersm.backends.protocols import Groups, Label, Placed, Resource, Sorting, Tally
+from ersm.core import limits
+from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
+from ersm.core.cancel import checkpoint
+from ersm.core.text import natural_key, told_apart
+from ersm.model.context import Column, Context, Order
+from ersm.model.scope import Between, Has, Scope, Test
+
+_PAGE = 4096
+_ROWS_AT_ONCE = 1 << 21
+
+
+class Bitmaps:
+    def __init__(self, context: Context, extents: Extents | None = None, scope: BitMap | None = None) -> None:
+        self.context = context
+        self.schema = context.schema
+        self.measures = context.measures
+        self.is_weighted = context.weights is not None
+        self.visit_limit = limits.BITMAP_VISITS
+        self._columns = {column.name: column for column in context.columns}
+        self.columns: dict[str, Order] = {column.name: column.order for column in context.columns}
+        self._tags_column = told_apart(["concepts"], self.columns)[0]
+        self._extents = extents or Extents(context)
+        self._scope = BitMap(range(len(context))) if scope is None else scope
+        self._selected = lru_cache(8)(self._select)
+        self._sorted = lru_cache(1)(self._sort)
+
+    def within(self, scope: Scope) -> Bitmaps:
+        kept = self._scope
+        for clause in scope:
+            sides = [self._passing(test) if holds else kept - self._passing(test) for test, holds in clause.alternatives]
+            kept = kept & BitMap.union(*sides)
+        return Bitmaps(self.context, self._extents, kept)
+
+    def _passing(self, test: Test) -> BitMap:
+        if isinstance(test, Has):
+            return self._extents[test.concept]
+        column = self._columns[test.column]
+        by_value = test.matches(_numbers(column)) if isinstance(test, Between) else test.matches(column.values.tolist())
+        return bitmap_of(np.flatnonzero(by_value[column.codes[:]]))
+
+    def refreshed(self) -> Bitmaps:
+        return self
+
+    def close(self) -> None:
+        pass
+
+    def _select(self, label: Label) -> BitMap:
+        return BitMap.intersection(*sorted([self._scope, *(self._extents[c] for c in label)], key=len))
+
+    def _members(self, label: Label) -> Array:
+        return members(self._selected(label))
+
+    def _weights(self, resources: Array) -> Array:
+        return np.ones(len(resources)) if self.context.weights is None else self.context.weights[resources]
+
+    def tally(self, label: Label) -> Tally:
+        card = len(self._selected(label))
+        resources = slice(None) if card == len(self.context) else self._members(label)
+        cards = self.context.cards if isinstance(resources, slice) else self.context.count(resources)
+        if self.context.weights is None:
+            return Tally(card, float(card), cards, cards.astype(float))
+        weights = self.context.weights[resources]
+        return Tally(card, float(weights.sum()), cards, self.context.count(resources, weights))
+
+    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
+        """Two resources of a candidate refute nearly every inclusion; bitmaps verify the rest."""
+        selected, count = self._selected(label), len(candidates)
+        parts = []
+        for concept in candidates.tolist():
+            checkpoint()
+            parts.append(selected & self._extents[concept])
+        position_of = np.full(len(self.schema), -1)
+        position_of[candidates] = np.arange(count)
+        suspects = []
+        for witness in (BitMap.min, BitMap.max):
+            rows = self.context.rows(integers(map(witness, parts)))
+            owners, others = rows.owners(), position_of[rows.items]
+            is_possible = (others >= 0) & (others != owners) & (tally.cards[rows.items] >= tally.cards[candidates][owners])
+            suspects.append((owners * count + others)[is_possible])
+        owners, others = np.divmod(np.intersect1d(suspects[0], suspects[1], assume_unique=True), count)
+        holds = np.array([parts[x] <= parts[y] for x, y in zip(owners.tolist(), others.tolist(), strict=True)], bool)
+        return Ragged.from_pairs(owners[holds], others[holds], count)
+
+    def groups(self, concepts: Array) -> Iterator[Groups]:
+        everyone = self._members(())
+        for part in chunks(len(everyone), _ROWS_AT_ONCE):
+            resources = part if len(everyone) == len(self.context) else everyone[part]
+            words = [self.context.masks(concepts[word], resources) for word in chunks(len(concepts), MASK_BITS)]
+            yield Groups(np.stack(words, axis=1), np.ones(len(words[0]), np.int64), self._weights(everyone[part]))
+
+    def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]:
+        selected = self._members(label)
+        for part in chunks(len(selected), _ROWS_AT_ONCE):
+            resources = selected[part]
+            amounts = [np.ones(len(resources)), self._weights(resources)]
+            if measure is not None:
+                numbers = self._cell_numbers(measure, resources)
+                amounts += [np.nan_to_num(numbers), ~np.isnan(numbers)]
+            yield Placed([self._positions(axis, resources) for axis in axes], amounts)
+
+    def _positions(self, axis: Array, resources: Array) -> Ragged:
+        position_of = np.full(len(self.schema), -1)
+        position_of[axis] = np.arange(len(axis))
+        parts = []
+        for block in self.context.blocks:
+            positions = block.classes.mapped(position_of)
+            if (on_axis := positions.items >= 0).any():
+                parts.append(positions.where(on_axis).take(block.codes[resources]))
+        return parts[0] if len(parts) == 1 else Ragged.united(parts, len(resources))
+
+    def _cell_numbers(self, name: str, resources: Array) -> Array:
+        column = self._columns[name]
+        return np.asarray(_numbers(column)[column.codes[resources]])
+
+    def measure(self, label: Label, column: str) -> tuple[float, int]:
+        numbers = self._cell_numbers(column, self._members(label))
+        return float(np.nansum(numbers)), int((~np.isnan(numbers)).sum())
+
+    def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
+        resources = self._members(label)
+        numbers = self._weights(resources) if column is None else self._cell_numbers(column, resources)
+        values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+        return zip(values.tolist(), counts.tolist(), strict=True)
+
+    def constants(self, label: Label) -> dict[str, str]:
+        selected = self._selected(label)
+        few = members(selected[:: len(selected) // 32 + 1])
+        found = {}
+        for column in self.context.columns:
+            if _is_constant(column, few) and _is_constant(column, members(selected)):
+                found[column.name] = column.cells(few[:1])[0]
+        return {name: value for name, value in found.items() if value}
+
+    def _sort(self, label: Label, sorting: Sorting) -> Array:
+        resources, column = self._members(label), self._columns[sorting.column]
+        if column.order == "text":
+            codes, code_of = np.unique(column.codes[resources], return_inverse=True)
+            values = column.values.take(codes)
+            ranks = np.full(len(codes), np.nan)
+            order = sorted((at for at, value in enumerate(values) if value), key=lambda at: natural_key(values[at]))
+            ranks[order] = np.arange(len(order))
+            keys = ranks[code_of]
+        else:
+            keys = self._cell_numbers(column.name, resources)
+        return resources[np.argsort(-keys if sorting.descending else keys, kind="stable")]
+
+    def resources(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
+        wanted = slice(start, None if count is None else start + count)
+        selected = self._sorted(label, sorting)[wanted] if sorting else members(self._selected(label)[wanted])
+        for page in chunks(len(selected), _PAGE):
+            checkpoint()
+            resources = selected[page]
+            cells = {column.name: column.cells(resources) for column in self.context.columns}
+            if self.context.tagged:
+                cells[self._tags_column] = self._tags(resources)
+            rows = zip(self.context.names(resources), self._weights(resources).tolist(), *cells.values(), strict=True)
+            for name, weight, *values in rows:
+                yield Resource(name, weight, dict(zip(cells, values, strict=True)))
+
+    def _tags(self, resources: Array) -> list[str]:
+        names, concepts = self.schema.names, self.schema.concepts
+        lowest = self.schema.lowest(self.context.rows(resources)).tolist()
+        return [", ".join(names[c] for c in row if concepts[c].column is None) for row in lowest]
+
+
+def _numbers(column: Column) -> Array:
+    assert column.numbers is not None, "only columns of numbers or dates are compared and summed"
+    return column.numbers
+
+
+def _is_constant(column: Column, resources: Array) -> bool:
+    codes = column.codes[resources]
+    keys = _numbers(column)[codes] if column.order == "number" else codes
+    return bool(len(keys) and keys.min() == keys.max())

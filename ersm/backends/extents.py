@@ -1,0 +1,53 @@
+"""The resources of each concept as a Roaring bitmap, made when it is first asked for."""
+
+from array import array
+from functools import cached_property
+
+import numpy as np
+from pyroaring import BitMap
+
+from ersm.core.arrays import NOTHING, Array, Ragged, integers, offsets
+from ersm.model.context import Context
+
+
+def bitmap_of(resources: Array) -> BitMap:
+    return BitMap(array("I", resources.astype(np.uint32, copy=False).tobytes()), optimize=False)
+
+
+def members(bitmap: BitMap) -> Array:
+    return np.frombuffer(bitmap.to_array(), np.uint32).astype(np.intp)
+
+
+class Extents:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._first_classes = offsets(integers(len(block.classes) for block in context.blocks))
+        self._resources_by_class: dict[int, Ragged] = {}
+        self._bitmaps: dict[int, BitMap] = {}
+
+    @cached_property
+    def _classes_by_concept(self) -> Ragged:
+        """Classes are numbered on through the blocks."""
+        classes = [block.classes for block in self._context.blocks]
+        starts = offsets(np.concatenate([NOTHING, *(own.lengths() for own in classes)]))
+        items = np.concatenate([np.empty(0, np.uint8), *(own.items for own in classes)])
+        return Ragged(starts, items).transposed(len(self._context.schema))
+
+    def __getitem__(self, concept: int) -> BitMap:
+        if concept not in self._bitmaps:
+            self._bitmaps[concept] = bitmap_of(self._resources(concept))
+        return self._bitmaps[concept]
+
+    def _resources(self, concept: int) -> Array:
+        classes = self._classes_by_concept[concept]
+        if not len(classes):
+            return NOTHING
+        number = int(self._first_classes.searchsorted(classes[0], side="right")) - 1
+        block, classes = self._context.blocks[number], classes - self._first_classes[number]
+        if number not in self._resources_by_class:
+            by_resource = Ragged(np.arange(len(block.codes) + 1), block.codes)
+            self._resources_by_class[number] = by_resource.transposed(len(block.classes))
+        by_class = self._resources_by_class[number]
+        if len(classes) > 32:
+            return by_class.take(classes).items
+        return np.concatenate([by_class[own] for own in classes.tolist()])

@@ -1,0 +1,125 @@
+"""What the operations need from a lattice, and what a lattice needs from the resources."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from ersm.core.arrays import Array, Ragged
+from ersm.model.context import Order
+from ersm.model.schema import Schema
+from ersm.model.scope import Scope
+
+Label = tuple[int, ...]
+ROOT = 0
+
+
+class Backend(Protocol):
+    """Spaces are numbers from `ROOT`, and are asked about in batches."""
+
+    visit_limit: int
+
+    def __len__(self) -> int:
+        """How many spaces have a number so far."""
+
+    def find(self, concepts: Label) -> int | None:
+        """The space of the resources that have all the concepts, if this back end has it."""
+
+    def cards(self, spaces: Array) -> Array: ...
+
+    def weights(self, spaces: Array) -> Array: ...
+
+    def intents(self, spaces: Array) -> Ragged: ...
+
+    def levels(self, spaces: Array) -> Array:
+        """A number that rises along every edge from a space to a successor."""
+
+    def predecessors(self, spaces: Array) -> Ragged: ...
+
+    def successors(self, spaces: Array, min_card: int) -> Ragged: ...
+
+
+class Tally(NamedTuple):
+    """A selection's size, and by concept the size of its part that has the concept."""
+
+    card: int
+    weight: float
+    cards: Array
+    weights: Array
+
+
+class Groups(NamedTuple):
+    """Resources in groups that have the same concepts, among those asked about."""
+
+    masks: Array  # a row of words for each group; concept `i` is bit `i % MASK_BITS` of word `i // MASK_BITS`
+    cards: Array
+    weights: Array
+
+
+class Placed(NamedTuple):
+    """Groups of resources with their positions on each axis of a grid."""
+
+    positions: list[Ragged]
+    amounts: list[Array]  # card and weight; with a measure, also its sum and how many cells hold it
+
+
+@dataclass(frozen=True)
+class Resource:
+    id: str
+    weight: float
+    cells: dict[str, str]
+
+
+class Sorting(NamedTuple):
+    column: str
+    descending: bool = False
+
+
+class Counts(Protocol):
+    """The resources in a scope. A `label` selects those that have all of its concepts."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def columns(self) -> Mapping[str, Order]:
+        """The cells that each resource comes with."""
+
+    @property
+    def measures(self) -> Sequence[str]: ...
+
+    @property
+    def is_weighted(self) -> bool: ...
+
+    @property
+    def visit_limit(self) -> int: ...
+
+    def within(self, scope: Scope) -> Counts: ...
+
+    def refreshed(self) -> Counts:
+        """The resources as they are now."""
+
+    def close(self) -> None: ...
+
+    def tally(self, label: Label) -> Tally: ...
+
+    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
+        """For each candidate, the positions of the others that every selected resource with it also has."""
+
+    def groups(self, concepts: Array) -> Iterator[Groups]:
+        """All resources in scope. A group may come in several parts."""
+
+    def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]: ...
+
+    def measure(self, label: Label, column: str) -> tuple[float, int]:
+        """The sum of a column of numbers, and how many cells hold one."""
+
+    def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
+        """Each distinct number of a column, or with none each weight, and how often it occurs."""
+
+    def constants(self, label: Label) -> dict[str, str]:
+        """The columns in which all selected resources have one value."""
+
+    def resources(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
+        """Heaviest first, unless sorted by a column; missing cells then come last."""

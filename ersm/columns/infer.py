@@ -1,0 +1,196 @@
+"""Chooses a rule for a column from its values and its name."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ersm.columns import dates, lists, ranges
+from ersm.columns.concepts import MARKS, NON_MARKS, numbers_of
+from ersm.columns.numbers import is_number, is_plain
+from ersm.columns.profile import Profile
+from ersm.columns.rule import NATIVE_SEPARATOR, Rule
+from ersm.columns.strings import Strings, among, matching, picked, to_numpy
+from ersm.core.arrays import Array, distinct
+from ersm.core.errors import ErsmError
+from ersm.core.text import counted
+from ersm.model.context import Order
+
+MOST_PLAIN_NUMBERS = 31
+MOST_VALUES = 10_000
+_MISSING = r"(?i)^(?:na|n/a|#n/a|nan|null|<na>|nat|\\N)$"
+_STRAY_VALUES = 3  # such as "?" or "unknown" among numbers
+_KEY_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|zip|postal|code|phone|isbn|no|nr)(?:$|[\W_]))|[a-z](?:Id|ID)$")
+_NAME_NAME = re.compile(r"(?i)^(?:column 1|unnamed: 0|index|object|label)$|(?:^|[\W_])(?:name|title)$")
+_PROSE_NAME = re.compile(r"(?i)(?:comment|note|remark|description|summary|abstract|address|url)s?$")
+
+
+class Inference:
+    """`given` holds the fields of the rule that the user has set."""
+
+    def __init__(self, profile: Profile, given: dict[str, Any], also_missing: tuple[str, ...]) -> None:
+        self.profile, self.name, self.given = profile, profile.name, given
+        self.missing: tuple[str, ...] = given["missing"] if "missing" in given else self._missing(also_missing)
+        is_present = ~among(profile.values, ["", *self.missing])
+        self.values: Strings = picked(profile.values, is_present)
+        self.counts: Array = profile.counts[is_present]
+        self.distinct = len(self.values) + profile.unseen_values
+        self.present = int(self.counts.sum()) + profile.unseen_rows
+
+    def _missing(self, also: tuple[str, ...]) -> tuple[str, ...]:
+        values = self.profile.values
+        is_marker = matching(values, _MISSING)
+        found = set(picked(values, is_marker).to_pylist())
+        if "NA" in found:
+            others = picked(values, ~is_marker & matching(values, "."))
+            if len(others) and matching(others, "^[A-Z]{2}$").mean() >= 0.75:
+                found.remove("NA")
+        return tuple(sorted(found.union(picked(values, among(values, filter(None, also))).to_pylist())))
+
+    @property
+    def is_unique(self) -> bool:
+        return self.distinct == self.profile.rows
+
+    @property
+    def is_named_as_key(self) -> bool:
+        return bool(_KEY_NAME.search(self.name) or _NAME_NAME.search(self.name))
+
+    @cached_property
+    def is_marks(self) -> bool:
+        is_few = self.distinct <= 8
+        return is_few and bool(among(pc.utf8_lower(self.values), [*MARKS, *NON_MARKS]).all())
+
+    def _nearly_all(self, passes: Array) -> bool:
+        failing = int((~passes).sum())
+        return bool(passes.any()) and failing <= min(_STRAY_VALUES, int(passes.sum()) // 4)
+
+    @cached_property
+    def decimals(self) -> list[str]:
+        """The decimal marks under which the column holds numbers. Two leave it open, as `1,234` does."""
+        if self.profile.is_list or matching(self.values, "^-?0[0-9]+$|^[0-9]{16,}$").any():
+            return []
+        plain = is_plain(self.values)
+        others = picked(self.values, ~plain)
+        if len(others) > 100 and not (is_number(others[:100], ".") | is_number(others[:100], ",")).any():
+            return []
+        with_point = plain.copy()
+        with_point[~plain] = is_number(others, ".")
+        if not matching(self.values, r",|\.[0-9]{3}\b").any():
+            return ["."] if self._nearly_all(with_point) else []
+        passing = {".": with_point, ",": is_number(self.values, ",")}
+        most = max(passes.sum() for passes in passing.values())
+        return [mark for mark, passes in passing.items() if passes.sum() == most and self._nearly_all(passes)]
+
+    @cached_property
+    def shows_decimal(self) -> str | None:
+        """The decimal mark that this column proves its table to use."""
+        return self.decimals[0] if len(self.decimals) == 1 and matching(self.values, "[.,]").any() else None
+
+    def _decimal(self, usual: str | None) -> str:
+        if len(self.decimals) < 2:
+            return self.decimals[0] if self.decimals else "."
+        if usual in (".", ","):
+            return usual
+        unclear = picked(self.values, matching(self.values, "," if usual is None else "[.,]"))
+        if not len(unclear):
+            return "."
+        raise ErsmError(
+            f"column {self.name!r}: {unclear[0].as_py()} may have a decimal mark or a thousands separator; "
+            "say which mark is the decimal one with --decimal . or --decimal ,"
+        )
+
+    def _is_dates(self) -> bool:
+        def are_days(values: Strings) -> Array:
+            return ~np.isnan(np.fmax(dates.parse_days(values, "dmy"), dates.parse_days(values, "mdy")))
+
+        if self.profile.is_list or not are_days(self.values[: _STRAY_VALUES + 1]).any():
+            return False
+        is_version = matching(self.values, r"^[0-9]\.[0-9]{1,2}\.[0-9]{1,2}$").any()
+        return not is_version and self._nearly_all(are_days(self.values))
+
+    def _type(self) -> Order:
+        kind = self.given.get("kind")
+        if "type" in self.given:
+            return self.given["type"]  # type: ignore[no-any-return]
+        if kind in ("list", "mark") or "separator" in self.given:
+            return "text"
+        if kind == "ranges" or "limits" in self.given or (self.decimals and kind != "dates"):
+            return "number"
+        return "date" if kind == "dates" or self._is_dates() else "text"
+
+    def rule(self, decimal: str | None, date_order: str | None, is_facet: bool | None) -> Rule:
+        """`decimal` is the table's, with "?" where a point cannot be taken for granted."""
+        rule = replace(Rule("values", self._type(), self.missing), **self.given)
+        if rule.type == "number":
+            rule = self._for_numbers(replace(rule, decimal=self.given.get("decimal") or self._decimal(decimal)))
+        elif rule.type == "date":
+            order = rule.date_order or date_order or dates.date_order(self.values, self.name)
+            is_open = matching(self.values, "^[0-9]{1,2}[-/.][0-9]").any()
+            rule = replace(rule, kind=self.given.get("kind", "dates"), date_order=order if is_open else None)
+        elif rule.kind != "mark":
+            rule = self._for_text(rule)
+        if is_facet is False:
+            return replace(rule, kind="shown", note="")
+        if is_facet or "kind" in self.given or not (reason := self._why_no_facet(rule)):
+            return rule
+        return replace(rule, kind="shown", note=reason)
+
+    def _for_numbers(self, rule: Rule) -> Rule:
+        numbers = numbers_of(rule, self.values)
+        assert numbers is not None
+        held = ~np.isnan(numbers)
+        ordered = distinct(numbers[held])
+        count = len(ordered) + self.profile.unseen_values
+        is_many = count > MOST_PLAIN_NUMBERS and not _KEY_NAME.search(self.name)
+        kind = self.given.get("kind", "ranges" if is_many or rule.limits else "values")
+        if kind != "ranges" or rule.limits:
+            return replace(rule, kind=kind, note=counted(count, "number"))
+        if not len(ordered):
+            raise ErsmError(f"column {self.name!r} holds no numbers to make ranges of")
+        if self.profile.unseen_values and self.profile.quantiles:
+            quantiles = self.profile.quantiles(rule)
+        else:
+            counts = np.bincount(np.searchsorted(ordered, numbers[held]), self.counts[held]).astype(np.int64)
+            quantiles = ranges.quantiles(ordered, counts)
+        is_counter = self.is_unique and (ordered % 1 == 0).all() and quantiles[-1] - quantiles[0] == count - 1
+        limits = ranges.range_limits(quantiles, self.present)
+        return replace(rule, kind="ranges", limits=limits, note="a key" if is_counter else "")
+
+    def _for_text(self, rule: Rule) -> Rule:
+        kind, members = self.given.get("kind"), self.values
+        if kind in (None, "list") and self.distinct:
+            brackets = self.given.get("brackets", lists.has_brackets(members))
+            separator = rule.separator or (NATIVE_SEPARATOR if self.profile.is_list else None)
+            separator = separator or ("," if brackets else lists.find_separator(members))
+            if separator or kind:
+                rule = replace(rule, kind="list", separator=separator or ",", brackets=brackets)
+                members = lists.cleaned(lists.split_cells(members, separator or ",")[1], brackets)
+        path = self.given.get("path", lists.find_path(members))
+        return replace(rule, path=path or None, note=counted(self.distinct, "value"))
+
+    def _why_no_facet(self, rule: Rule) -> str | None:
+        if not self.distinct:
+            return "blank throughout"
+        if rule.kind in ("list", "dates"):
+            return None
+        if rule.kind == "ranges":
+            return rule.note or None
+        is_many = self.distinct > MOST_PLAIN_NUMBERS
+        if _KEY_NAME.search(self.name) and (is_many or self.is_unique):
+            return "a key"
+        if rule.type == "number":
+            return "a key" if self.is_unique and self.is_named_as_key else None
+        if rule.path and self.distinct <= MOST_VALUES:
+            return None
+        length = float(to_numpy(pc.utf8_length(self.values)).mean()) if len(self.values) else 0
+        is_rarely_repeated = self.distinct * 2 > self.present
+        if (_PROSE_NAME.search(self.name) and (length > 20 or is_rarely_repeated)) or (length > 60 and is_many):
+            return "free text"
+        if self.is_unique and (self.is_named_as_key or self.distinct >= 8):
+            return "names"
+        if self.distinct > MOST_VALUES or (is_rarely_repeated and (is_many or _NAME_NAME.search(self.name))):
+            return "mostly distinct values"
+        return None

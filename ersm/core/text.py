@@ -1,0 +1,51 @@
+"""Making users' text safe to show, and numbers pleasant to read."""
+
+import re
+from collections.abc import Iterable
+
+_CONTROL_PICTURES = {code: 0x2400 + code for code in range(0x20)} | {0x7F: 0x2421}
+_UNSHOWABLE = [*range(0x80, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF]
+_VISIBLE = _CONTROL_PICTURES | dict.fromkeys(_UNSHOWABLE, 0xFFFD)
+
+
+def visible(text: str) -> str:
+    """Replaces what a terminal would obey rather than show."""
+    return text if text.isprintable() else text.translate(_VISIBLE)
+
+
+def number_text(number: float) -> str:
+    """The one spelling of a number in a concept's name."""
+    return str(int(number)) if float(number).is_integer() and abs(number) < 1e16 else repr(float(number))
+
+
+def rounded_text(number: float | None) -> str:
+    if number is None or number != number:
+        return "-"
+    if abs(number) >= 1e15:
+        return f"{number:.3g}"
+    return f"{number:,.0f}" if abs(number) >= 1000 or float(number).is_integer() else f"{number:.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural_key(text: str) -> tuple[list[str], str]:
+    """Sorts `a2` before `a10`."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    return parts, text
+
+
+def told_apart(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names, with `#2`, `#3` after repeats."""
+    names = list(names)
+    uses = dict.fromkeys(taken, 1)
+    reserved = {*names, *uses}
+    for position, name in enumerate(names):
+        uses[name] = uses.get(name, 0) + 1
+        if uses[name] > 1:
+            while f"{name} #{uses[name]}" in reserved:
+                uses[name] += 1
+            names[position] = f"{name} #{uses[name]}"
+    return names

@@ -1,0 +1,1 @@
+"""Spaces and the operations on them, written once over any back end."""

@@ -1,0 +1,244 @@
+"""The lattice of emerging resource spaces: search and the operations, over whichever back end holds the answer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple, Self, overload
+
+import numpy as np
+
+from ersm.backends.bitmaps import Bitmaps
+from ersm.backends.mined import MinedBackend
+from ersm.backends.on_demand import OnDemandBackend
+from ersm.backends.protocols import ROOT, Backend, Counts, Label, Tally
+from ersm.core.arrays import Array, integers
+from ersm.core.errors import ErsmError
+from ersm.explore import operations
+from ersm.explore.condition import parse_condition
+from ersm.explore.distance import Distance
+from ersm.explore.facts import ListFacts
+from ersm.explore.grid import Grid, make_grid
+from ersm.explore.selection import SelectionParser
+from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
+from ersm.index import store
+from ersm.model.mined import Mined
+from ersm.model.names import require_column
+from ersm.model.scope import Clause, Scope
+
+DELTA = 0.2
+
+
+class _Place(NamedTuple):
+    """Where an operation runs."""
+
+    backend: Backend
+    min_card: int
+
+
+class Lattice:
+    """The spaces of at least `min_card` resources. Make one with `ersm.build` or `ersm.open`."""
+
+    def __init__(
+        self, counts: Counts, min_card: int, mined: Mined | None = None, scope: Scope = (), whole: Lattice | None = None
+    ) -> None:
+        self.counts, self.schema, self.min_card = counts, counts.schema, min_card
+        self.scope, self.scope_key = scope, frozenset(scope)
+        self.whole = self if whole is None else whole
+        self.notes: list[str] = []
+        self.on_demand = OnDemandBackend(counts)
+        self._mined = MinedBackend(mined) if mined and mined.min_card <= min_card else None
+        self._scoped = lru_cache(16)(self._narrow)
+
+    def _narrow(self, clauses: frozenset[Clause]) -> Lattice:
+        scope = tuple(sorted(clauses, key=lambda clause: clause.text))
+        return Lattice(self.counts.within(scope), self.min_card, None, scope, self)
+
+    @property
+    def is_mined(self) -> bool:
+        return self._mined is not None
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """How many spaces and edges there are, if they are mined."""
+        return self._mined and self._mined.size(self.min_card)
+
+    def __len__(self) -> int:
+        if self.size is None:
+            raise TypeError("a lattice explored on demand has no len(); ersm.build mines one that has")
+        return self.size[0]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Space]:
+        return iter(self.spaces())
+
+    def __repr__(self) -> str:
+        size = "on demand" if self.size is None else "{:,} spaces, {:,} edges".format(*self.size)
+        return f"<Lattice of {self.root.card:,} resources, min_card {self.min_card:,}: {size}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Lets go of a database."""
+        self.counts.close()
+
+    def refreshed(self) -> Lattice:
+        """The lattice of a database table as it is now."""
+        counts = self.whole.counts.refreshed()
+        return self.whole if counts is self.whole.counts else Lattice(counts, self.min_card)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if self._mined is None or not isinstance(self.counts, Bitmaps):
+            raise ErsmError("only a mined lattice can be saved; ersm.build mines one")
+        store.save(Path(path), self.counts.context, self._mined.mined)
+
+    @cached_property
+    def parser(self) -> SelectionParser:
+        return SelectionParser(self.schema, self.counts.columns)
+
+    @cached_property
+    def root(self) -> Space:
+        return self.select(())
+
+    def spaces(self) -> Spaces:
+        """Every space. On demand, this is subject to the work limit."""
+        if self._mined:
+            return Spaces(self, self._mined, self._mined.spaces(self.min_card))
+        if not self.root.card:
+            return no_spaces(self)
+        backend = self.on_demand
+        return Spaces(self, backend, operations.walk(backend, ROOT, lambda s: backend.successors(s, self.min_card))[0])
+
+    def search(self, space: str | Iterable[object] = ()) -> Space:
+        """The resources that have all the concepts: a list of names, or a SPACE such as `'fiction, !MA'`."""
+        selection = self.parser.parse(space)
+        clauses = self.scope_key.union(selection.scope)
+        return (self.whole._scoped(clauses) if clauses else self).select(selection.concepts)
+
+    def select(self, concepts: Label) -> Space:
+        """`search`, by the numbers of concepts."""
+        for backend in (self._mined, self.on_demand):
+            if backend is not None and (number := backend.find(concepts)) is not None:
+                return spaces_at(self, backend, np.array([number]))[0]
+        return Space(self, self.on_demand)
+
+    def tally(self, space: Space) -> Tally:
+        """How many resources of the space have each concept."""
+        if not space.card:
+            return Tally(0, 0.0, np.zeros(len(self.schema), np.int64), np.zeros(len(self.schema)))
+        return space.lattice.on_demand.tally(space.label)
+
+    def measure_column(self, name: str) -> str:
+        column = require_column(name, list(self.counts.columns), "measure")
+        if self.counts.columns[column] != "number":
+            raise ErsmError(f"{column!r} is not a column of numbers, so it cannot be a measure")
+        return column
+
+    def _place(self, *spaces: Space) -> _Place:
+        if any(space.below_min_card for space in spaces):
+            return _Place(self.on_demand, 1)
+        return _Place(self._mined or self.on_demand, self.min_card)
+
+    def _number(self, space: Space, backend: Backend) -> int:
+        number = space.number if space.backend is backend else backend.find(space.label)
+        if number is None:
+            raise ErsmError("that space is no longer there: its table has changed")
+        return number
+
+    def _home(self, *spaces: Space) -> Lattice:
+        """The lattice, of one scope, that the spaces are in."""
+        if not spaces:
+            raise ErsmError("that needs at least one space")
+        if any(space.lattice.schema is not self.schema for space in spaces):
+            raise ErsmError("that space belongs to another lattice; search for it in this one")
+        if len({space.lattice.scope_key for space in spaces}) > 1:
+            raise ErsmError("spaces of different scopes do not combine")
+        return spaces[0].lattice
+
+    def _around(self, name: str, space: Space, delta: float, weighted: bool, min_card: int | None = None) -> Spaces:
+        if not 0 <= delta <= 1:
+            raise ErsmError(f"δ must be from 0 to 1, not {delta}")
+        home = self._home(space)
+        if not space.card:
+            return no_spaces(home)
+        backend, threshold = home._place(space)
+        if min_card is not None and min_card < threshold:
+            backend = home.on_demand
+        origin = home._number(space, backend)
+        distance = Distance(backend, home.counts, origin, weighted and home.counts.is_weighted)
+        meets: Array
+        if name == "expand":
+            found = operations.expand(distance, delta)
+            meets = np.full(len(found), origin)
+        elif name == "shrink":
+            found = meets = operations.shrink(distance, delta, min_card or threshold)
+        else:
+            found, meets = operations.maxsim(distance, delta, threshold)
+        return Spaces(home, backend, found, distance, meets)
+
+    def expand(self, space: Space, delta: float = DELTA, weighted: bool = False) -> Spaces:
+        """The largest supersets nearer than δ. At δ = 0, the predecessors."""
+        return self._around("expand", space, delta, weighted)
+
+    def shrink(self, space: Space, delta: float = DELTA, weighted: bool = False, min_card: int | None = None) -> Spaces:
+        """The smallest subsets nearer than δ. At δ = 0, the successors. `min_card` overrides the lattice's."""
+        return self._around("shrink", space, delta, weighted, min_card)
+
+    def maxsim(self, space: Space, delta: float = DELTA, weighted: bool = False) -> Spaces:
+        """The largest spaces nearer than δ that overlap this one, and neither contain it nor lie in it."""
+        return self._around("maxsim", space, delta, weighted)
+
+    def join(self, *spaces: Space) -> Space:
+        """The smallest space that contains them all."""
+        home = self._home(*spaces)
+        intents = [set(space.intent) for space in spaces if space.card]
+        return home.select(tuple(sorted(set.intersection(*intents)))) if intents else spaces[0]
+
+    def meet(self, *spaces: Space) -> Space | None:
+        """Their intersection, unless that is under `min_card`."""
+        home = self._home(*spaces)
+        if not all(space.card for space in spaces):
+            return None
+        backend, min_card = home._place(*spaces)
+        number = backend.find(tuple(sorted({concept for space in spaces for concept in space.label})))
+        if number is None:
+            return None
+        met = spaces_at(home, backend, np.array([number]))[0]
+        return met if met.card >= min_card or number == ROOT else None
+
+    def interval(self, first: Space, second: Space) -> Spaces:
+        """Every space between the two, both included; none if neither contains the other."""
+        home = self._home(first, second)
+        low, high = sorted((first, second), key=lambda space: space.card)
+        if not low.card or not low <= high:
+            return no_spaces(home)
+        backend, _ = home._place(low)
+        return Spaces(home, backend, operations.interval(backend, home._number(low, backend), integers(high.intent)))
+
+    @overload
+    def filter(self, spaces: Spaces, condition: str, hits: Mapping[str, int] | None = None) -> Spaces: ...
+    @overload
+    def filter(self, spaces: Iterable[Space], condition: str, hits: Mapping[str, int] | None = None) -> Sequence[Space]: ...
+    def filter(self, spaces: Iterable[Space], condition: str, hits: Mapping[str, int] | None = None) -> Sequence[Space]:
+        """The spaces that satisfy a condition such as `'card >= 3 and has MA'`."""
+        holds = parse_condition(condition, self.schema.finder)
+        if isinstance(spaces, Spaces):
+            return spaces.where(holds(ListFacts(spaces, hits or {})))
+        return [space for space in spaces if space.card and holds(ListFacts(space.alone(), hits or {}))[0]]
+
+    def grid(self, space: Space, by: str | Iterable[object], measure: str | None = None) -> Grid:
+        """The space split by the children of one to three concepts."""
+        home = self._home(space)
+        axes = [self.schema.finder.require(str(name)) for name in ([by] if isinstance(by, str) else by)]
+        column = None if measure is None else self.measure_column(measure)
+        if not space.card:
+            return make_grid(home.counts, (), None, axes, column)
+        return make_grid(home.counts, space.label, self.tally(space), axes, column)

@@ -1,0 +1,261 @@
+"""A space, and lists of spaces that make their members only as they are read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+import numpy as np
+
+from ersm.backends.protocols import Backend, Label, Resource, Sorting
+from ersm.core import limits
+from ersm.core.arrays import NOTHING, Array, chunks
+from ersm.core.cancel import checkpoint
+from ersm.core.errors import ErsmError
+from ersm.core.text import rounded_text, visible
+from ersm.explore.distance import Distance
+from ersm.explore.irreducible import irreducible_views
+from ersm.model.names import require_column
+
+if TYPE_CHECKING:
+    from ersm.explore.lattice import Lattice
+
+View = tuple[str, ...]
+_BATCH = 2048
+_SHOWN = 10
+
+
+class Views(list[View]):
+    """Short ones first. `truncated` says that there may be more."""
+
+    truncated = False
+
+
+class Measure(NamedTuple):
+    sum: float
+    mean: float | None
+
+
+class Space:
+    """The resources that have every concept of some set. With `card` 0, a selection that matched nothing."""
+
+    def __init__(
+        self,
+        lattice: Lattice,
+        backend: Backend,
+        number: int = -1,
+        card: int = 0,
+        weight: float = 0.0,
+        intent: Label = (),
+        closed_view: View = (),
+        dist: float | None = None,
+        listed: tuple[Spaces, int] | None = None,
+    ) -> None:
+        self._listed = listed
+        self.lattice, self.backend, self.number = lattice, backend, number
+        self.card, self.weight, self.intent, self.closed_view, self.dist = card, weight, intent, closed_view, dist
+
+    @property
+    def mean_weight(self) -> float | None:
+        return self.weight / self.card if self.card else None
+
+    @property
+    def below_min_card(self) -> bool:
+        """If so, it is answered in the lattice of threshold 1."""
+        return self.card == 0 or (self.card < self.lattice.min_card and self.card < self.lattice.root.card)
+
+    @cached_property
+    def label(self) -> Label:
+        """Concepts that select it."""
+        if self.backend is self.lattice.on_demand:
+            return self.lattice.on_demand.label(self.number)
+        exact = self.lattice.schema.finder.exact
+        return tuple(sorted({exact[name] for name in self.closed_view}.difference(self.lattice.root.intent)))
+
+    @property
+    def terms(self) -> list[str]:
+        """A SPACE that finds it again: its scope, and its closed view less what all resources share."""
+        everywhere = self.lattice.root.closed_view
+        return [*(clause.text for clause in self.lattice.scope), *(n for n in self.closed_view if n not in everywhere)]
+
+    @cached_property
+    def predecessors(self) -> Spaces:
+        return self.lattice.expand(self, 0)
+
+    @cached_property
+    def successors(self) -> Spaces:
+        return self.lattice.shrink(self, 0)
+
+    @cached_property
+    def irreducible_views(self) -> Views:
+        return self.shortest_views(limits.IRREDUCIBLE_VIEWS)
+
+    def shortest_views(self, limit: int) -> Views:
+        """The first `limit` irreducible views."""
+        views = Views()
+        if self.card:
+            above, schema = self.backend.predecessors(np.array([self.number])).items, self.lattice.schema
+            gaps = [set(self.intent).difference(intent) for intent in self.backend.intents(above).tolist()]
+            found, views.truncated = irreducible_views(schema, gaps, limit)
+            named = [tuple(sorted(schema.names[concept] for concept in view)) for view in found]
+            views.extend(sorted(named, key=lambda view: (len(view), view)))
+        return views
+
+    def top(self, k: int) -> list[Resource]:
+        """The `k` heaviest resources, ties in input order."""
+        return list(self.resources(count=k))
+
+    def resources(
+        self, start: int = 0, count: int | None = None, sort: str | None = None, descending: bool = False
+    ) -> Iterator[Resource]:
+        if start < 0 or (count or 0) < 0:
+            raise ErsmError("a number of resources cannot be negative")
+        counts = self.lattice.counts
+        sorting = None if sort is None else Sorting(require_column(sort, list(counts.columns), "sort"), descending)
+        if start >= self.card or count == 0:
+            return iter(())
+        return counts.resources(self.label, start, count and min(count, self.card), sorting)
+
+    def frame(self, kind: str = "pandas") -> Any:
+        """The resources as a `pandas`, `polars` or `arrow` table."""
+        from ersm.explore.frames import resource_frame
+
+        return resource_frame(self.resources(), self.lattice.counts.columns, kind)
+
+    def measure(self, column: str) -> Measure:
+        name = self.lattice.measure_column(column)
+        total, held = self.lattice.counts.measure(self.label, name) if self.card else (0.0, 0)
+        return Measure(total, total / held if held else None)
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        return {column: self.measure(column) for column in self.lattice.counts.measures}
+
+    def alone(self) -> Spaces:
+        """A list of this space only, which keeps its distance."""
+        if self._listed:
+            return self._listed[0].where(np.array([self._listed[1]]))
+        return Spaces(self.lattice, self.backend, np.array([self.number] if self.card else [], np.int64))
+
+    def _key(self) -> tuple[object, ...]:
+        return self.lattice.scope_key, self.card, self.closed_view
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Space) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __le__(self, other: Space) -> bool:
+        if self.lattice.scope_key != other.lattice.scope_key:
+            raise ErsmError("spaces of different scopes do not combine")
+        return self.card == 0 or (other.card > 0 and set(other.intent) <= set(self.intent))
+
+    def __lt__(self, other: Space) -> bool:
+        return self <= other and self.card < other.card
+
+    def __repr__(self) -> str:
+        view = ", ".join([*(clause.text for clause in self.lattice.scope), *self.closed_view])
+        shown = visible(view) or ("any" if self.card else "nothing")
+        dist = "" if self.dist is None else f", dist {self.dist:.3g}"
+        return f"<Space {{{shown}}}: card {self.card:,}, weight {rounded_text(self.weight)}{dist}>"
+
+
+def spaces_at(lattice: Lattice, backend: Backend, numbers: Array, *more: Iterable[Any]) -> list[Space]:
+    intents = backend.intents(numbers)
+    fields = zip(
+        numbers.tolist(),
+        backend.cards(numbers).tolist(),
+        backend.weights(numbers).tolist(),
+        map(tuple, intents.tolist()),
+        lattice.schema.views(intents),
+        *more,
+        strict=True,
+    )
+    return [Space(lattice, backend, *each) for each in fields]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spaces(Sequence[Space]):
+    """Largest first, then by closed view. The arrays, though, are in no particular order."""
+
+    lattice: Lattice
+    backend: Backend
+    numbers: Array
+    distance: Distance | None = None
+    meets: Array | None = None
+
+    @cached_property
+    def cards(self) -> Array:
+        return self.backend.cards(self.numbers)
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.backend.weights(self.numbers)
+
+    @cached_property
+    def dists(self) -> Array | None:
+        return None if self.distance is None or self.meets is None else self.distance.to(self.numbers, self.meets)
+
+    def where(self, keep: Array) -> Spaces:
+        meets = None if self.meets is None else self.meets[keep]
+        return Spaces(self.lattice, self.backend, self.numbers[keep], self.distance, meets)
+
+    def at(self, positions: Array) -> list[Space]:
+        """The spaces at these positions of the arrays."""
+        dists = [None] * len(positions) if self.dists is None else self.dists[positions].tolist()
+        listed = [(self, position) for position in positions.tolist()]
+        return spaces_at(self.lattice, self.backend, self.numbers[positions], dists, listed)
+
+    @cached_property
+    def _ordering(self) -> tuple[Array, Array, Array]:
+        order = np.argsort(-self.cards, kind="stable")
+        return order, -self.cards[order], np.zeros(len(order), bool)
+
+    def positions(self, start: int, stop: int) -> Array:
+        """Where in the arrays the members `start` to `stop` are. Ties are settled only as far as they are read."""
+        order, keys, is_settled = self._ordering
+        unsettled = start + np.flatnonzero(~is_settled[start:stop])
+        if len(unsettled):
+            tied = slice(keys.searchsorted(keys[unsettled[0]]), keys.searchsorted(keys[unsettled[-1]], "right"))
+            views: list[View] = []
+            for batch in chunks(tied.stop - tied.start, _BATCH):
+                checkpoint()
+                views += self.lattice.schema.views(self.backend.intents(self.numbers[order[tied][batch]]))
+            order[tied] = [row[2] for row in sorted(zip(keys[tied].tolist(), views, order[tied].tolist(), strict=True))]
+            is_settled[tied] = True
+        return order[start:stop]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> Space: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Space]: ...
+    def __getitem__(self, index: int | slice) -> Space | list[Space]:
+        wanted = range(len(self))[index]
+        if isinstance(wanted, int):
+            return self.at(self.positions(wanted, wanted + 1))[0]
+        if not wanted:
+            return []
+        low, high = sorted((wanted[0], wanted[-1]))
+        return self.at(self.positions(low, high + 1)[:: wanted.step])
+
+    def __iter__(self) -> Iterator[Space]:
+        for batch in chunks(len(self), _BATCH):
+            checkpoint()
+            yield from self[batch]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        more = [f"… {len(self) - _SHOWN:,} more"] if len(self) > _SHOWN else []
+        return "[" + ",\n ".join([*map(repr, self[:_SHOWN]), *more]) + "]"
+
+
+def no_spaces(lattice: Lattice) -> Spaces:
+    return Spaces(lattice, lattice.on_demand, NOTHING)

@@ -1,0 +1,1 @@
+"""The index file. docs/index-format.md describes it."""

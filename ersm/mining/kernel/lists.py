@@ -1,0 +1,159 @@
+"""Counting where many concepts remain: rows are lists of falling ranks, delivered to the concepts in them."""
+
+from ersm.core.arrays import MASK_BITS
+from ersm.mining.kernel.masks import lowest_bit
+from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
+from ersm.mining.kernel.state import (
+    COMMON_BITS,
+    ITEM_TOP,
+    LATER_BITS,
+    MIN_CARD,
+    OCCURRENCE_TOP,
+    PENDING_TOP,
+    ROW_TOP,
+    WEIGHTED,
+    WORK,
+    State,
+)
+
+ROWS = (1 << 32) - 1  # a tally holds resources above these bits, and rows in them
+
+
+def shrink_lists(s: State, depth: int, space: int, seed: int, first: int, end: int) -> None:
+    """Finds the later pairs of a new space from `occurrences[first:end]`, the rows that have `seed`."""
+    if s.registers[WEIGHTED]:
+        weight = 0.0
+        for at in range(first, end):
+            weight += s.row_weight[s.occurrences[at]]
+        s.weight[space] = weight
+    base = s.registers[PENDING_TOP]
+    touched = count_items(s, seed, first, end)
+    add_pairs_in_order(s, s.card[space], touched)
+    later = s.registers[PENDING_TOP] - base
+    if later > MASK_BITS:
+        deliver(s, seed, first, end, touched)
+    elif later > 0:
+        pack_masks(s, depth, s.card[space], seed, first, end, base, touched)
+    for at in range(touched):
+        s.tally[s.touched[at]] = 0
+
+
+def count_items(s: State, seed: int, first: int, end: int) -> int:
+    touched = work = 0
+    for occurrence in range(first, end):
+        row = s.occurrences[occurrence]
+        at, step = s.row_key[row], (s.row_card[row] << 32) + 1
+        while s.items[at] > seed:
+            rank = s.items[at]
+            s.touched[touched] = rank
+            touched += s.tally[rank] == 0
+            s.tally[rank] += step
+            at += 1
+        work += at - s.row_key[row]
+    s.registers[WORK] += work + end - first
+    return touched
+
+
+def add_pairs_in_order(s: State, card: int, touched: int) -> None:
+    """Sorts the frequent ranks through a bit set. Only those of pairs keep a tally."""
+    lowest, highest = len(s.marks), -1
+    for at in range(touched):
+        rank = s.touched[at]
+        count = s.tally[rank] >> 32
+        if count == card:
+            add_to_intent(s, rank)
+        if count == card or count < s.registers[MIN_CARD]:
+            s.tally[rank] = 0
+        else:
+            s.marks[rank >> 5] |= 1 << (rank & 31)
+            lowest, highest = min(lowest, rank >> 5), max(highest, rank >> 5)
+    for word in range(lowest, highest + 1):
+        mask = s.marks[word]
+        s.marks[word] = 0
+        while mask:
+            rank = 32 * word + lowest_bit(mask)
+            mask &= mask - 1
+            add_later_pair(s, rank, s.tally[rank] >> 32, 0)
+
+
+def deliver(s: State, seed: int, first: int, end: int, touched: int) -> None:
+    """Stacks the rows without what no longer matters, and lists under each pair the rows that have it."""
+    top = s.registers[OCCURRENCE_TOP]
+    for at in range(touched):
+        if s.tally[s.touched[at]]:
+            pending = s.slot[s.touched[at]]
+            s.pending_from[pending] = s.pending_to[pending] = top
+            top += s.tally[s.touched[at]] & ROWS
+    s.registers[OCCURRENCE_TOP] = top
+
+    rows, start, last_length = s.registers[ROW_TOP], s.registers[ITEM_TOP], 0
+    for occurrence in range(first, end):
+        row = s.occurrences[occurrence]
+        at, stop = s.row_key[row], start
+        while s.items[at] > seed:
+            s.items[stop] = s.items[at]
+            stop += s.tally[s.items[at]] != 0
+            at += 1
+        length = stop - start
+        if length == 0:
+            continue
+        if length == last_length and repeats_last(s, start, length):
+            merge_row(s, row, rows - 1)
+            continue
+        copy_row(s, row, rows, start)
+        for at in range(start, stop):
+            pending = s.slot[s.items[at]]
+            s.occurrences[s.pending_to[pending]] = rows
+            s.pending_to[pending] += 1
+        rows, start, last_length = rows + 1, stop, length
+    s.registers[ROW_TOP] = rows
+    s.registers[ITEM_TOP] = start
+
+
+def repeats_last(s: State, start: int, length: int) -> bool:
+    at = start + length - 1
+    while at >= start and s.items[at] == s.items[at - length]:
+        at -= 1
+    return at < start
+
+
+def pack_masks(s: State, depth: int, card: int, seed: int, first: int, end: int, base: int, touched: int) -> None:
+    """Stacks the rows as bit masks. From here down, the search never reads a list."""
+    common = 0
+    for at in range(touched):
+        rank = s.touched[at]
+        if s.tally[rank]:
+            bit = s.slot[rank] - base
+            common |= (2 * (s.tally[rank] >> 32) > card) << bit
+            s.pending_from[base + bit] = bit
+            s.rank_of_bit[bit] = rank
+            s.tally[rank] = 1 << bit
+    s.frames[depth, LATER_BITS] = (1 << (s.registers[PENDING_TOP] - base)) - 1
+    s.frames[depth, COMMON_BITS] = common
+
+    rows, last = s.registers[ROW_TOP], 0
+    for occurrence in range(first, end):
+        row = s.occurrences[occurrence]
+        at, mask = s.row_key[row], 0
+        while s.items[at] > seed:
+            mask |= s.tally[s.items[at]]
+            at += 1
+        if mask != 0 and mask == last:
+            merge_row(s, row, rows - 1)
+        elif mask != 0:
+            copy_row(s, row, rows, mask)
+            rows, last = rows + 1, mask
+    s.registers[ROW_TOP] = rows
+
+
+def copy_row(s: State, row: int, to: int, key: int) -> None:
+    s.row_key[to] = key
+    s.row_card[to] = s.row_card[row]
+    if s.registers[WEIGHTED]:
+        s.row_weight[to] = s.row_weight[row]
+
+
+def merge_row(s: State, row: int, into: int) -> None:
+    s.row_card[into] += s.row_card[row]
+    if s.registers[WEIGHTED]:
+        s.row_weight[into] += s.row_weight[row]

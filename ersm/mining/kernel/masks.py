@@ -1,0 +1,78 @@
+"""Counting where few enough concepts remain for a row to be one bit mask."""
+
+from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
+from ersm.mining.kernel.state import COMMON_BITS, LATER_BITS, MIN_CARD, ROW_TOP, WEIGHTED, WORK, State
+
+
+def lowest_bit(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1
+
+
+def shrink_masks(s: State, depth: int, space: int, bit: int) -> None:
+    """Finds the later pairs of a new space from the rows of its parent that have `bit`."""
+    first, end = s.frames[depth - 1, ROW_TOP], s.registers[ROW_TOP]
+    later = s.frames[depth - 1, LATER_BITS] & (-2 << bit)
+    common = s.frames[depth - 1, COMMON_BITS] & later
+    s.registers[WORK] += end - first
+    if s.registers[WEIGHTED]:
+        s.weight[space] = project_weights(s, first, end, bit, later)
+    if later == 0:
+        return
+    top = project_masks(s, first, end, bit, later)
+    s.registers[ROW_TOP] = top
+
+    # Concepts that most rows have are counted by their absences.
+    seen = common
+    for row in range(end, top):
+        mask, row_card = s.row_key[row] ^ common, s.row_card[row]
+        seen |= mask
+        while mask:
+            s.bit_tally[lowest_bit(mask)] += row_card
+            mask &= mask - 1
+
+    card, min_card = s.card[space], s.registers[MIN_CARD]
+    later_bits = common_bits = 0
+    while seen:
+        bit = lowest_bit(seen)
+        seen &= seen - 1
+        count = card - s.bit_tally[bit] if (common >> bit) & 1 else s.bit_tally[bit]
+        s.bit_tally[bit] = 0
+        if count == card:
+            add_to_intent(s, s.rank_of_bit[bit])
+        elif count >= min_card:
+            add_later_pair(s, s.rank_of_bit[bit], count, bit)
+            later_bits |= 1 << bit
+            common_bits |= (2 * count > card) << bit
+    s.frames[depth, LATER_BITS] = later_bits
+    s.frames[depth, COMMON_BITS] = common_bits
+
+
+def project_masks(s: State, first: int, end: int, bit: int, later: int) -> int:
+    """Stacks the rows that have `bit`, merging equal neighbours. Branches here would be guessed wrong."""
+    top, last, card = end, -1, 0
+    for row in range(first, end):
+        key = s.row_key[row]
+        has = -((key >> bit) & 1)
+        change = ((key & later) ^ last) & has
+        is_new = change != 0
+        last ^= change
+        top += is_new
+        card = (card & (is_new - 1)) + (s.row_card[row] & has)
+        at = max(top - 1, end)
+        s.row_key[at] = last
+        s.row_card[at] = card
+    return top
+
+
+def project_weights(s: State, first: int, end: int, bit: int, later: int) -> float:
+    """Stacks the weights of the rows that `project_masks` makes, and returns their sum."""
+    at, last, total = end - 1, -1, 0.0
+    for row in range(first, end):
+        if (s.row_key[row] >> bit) & 1:
+            if s.row_key[row] & later != last:
+                last = s.row_key[row] & later
+                at += 1
+                s.row_weight[at] = 0.0
+            s.row_weight[at] += s.row_weight[row]
+            total += s.row_weight[row]
+    return total

@@ -1,0 +1,1 @@
+"""The data model: a schema of concepts, and the resources that have them."""

@@ -1,0 +1,146 @@
+"""The categorized resources: which concepts each has, its weight, and the cells that it came with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ersm.core.arrays import Array, Ragged, Texts, distinct, narrowed
+from ersm.core.errors import ErsmError
+from ersm.model.schema import Schema
+
+Order = Literal["text", "number", "date"]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Resource `r` has the concepts `classes[codes[r]]`. A column is one block, with a class for each value or range."""
+
+    codes: Array
+    classes: Ragged
+
+    @classmethod
+    def of(cls, rows: Ragged) -> Block:
+        return cls(np.arange(len(rows), dtype=np.uint32), rows)
+
+    def rows(self, resources: Array) -> Ragged:
+        return self.classes.take(self.codes[resources])
+
+    def count_into(self, totals: Array, resources: Array | slice, weights: Array | None) -> None:
+        per_class = np.bincount(self.codes[resources], weights, len(self.classes))
+        present = np.flatnonzero(per_class)
+        classes, per_class = (
+            (self.classes, per_class)
+            if 2 * len(present) > len(per_class)
+            else (self.classes.take(present), per_class[present])
+        )
+        if weights is None and per_class.min(initial=1) == per_class.max(initial=1):
+            totals += np.bincount(classes.items, minlength=len(totals))
+        else:
+            np.add.at(totals, np.asarray(classes.items), np.repeat(per_class, classes.lengths()))
+
+
+@dataclass(frozen=True)
+class Column:
+    """Cells as codes into the distinct values. A missing cell is the empty value."""
+
+    name: str
+    codes: Array
+    values: Texts
+    order: Order = "text"
+    numbers: Array | None = None  # for each value: the number, or a day as yyyymmdd; else NaN
+
+    def cells(self, resources: Array) -> list[str]:
+        return self.values.take(self.codes[resources])
+
+
+@dataclass(frozen=True)
+class Context:
+    """Resources are numbered by falling weight, so topK is the first K members of any set."""
+
+    schema: Schema
+    blocks: list[Block]  # no concept is in two of them
+    positions: Array  # each resource's row or line in the input, from 1: its id when there are no `ids`
+    weights: Array | None = None
+    ids: Column | None = None
+    columns: list[Column] = field(default_factory=list)
+    measures: list[str] = field(default_factory=list)
+    tagged: bool = False  # some concepts come from tags, which no column shows
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def cards(self) -> Array:
+        """How many resources have each concept."""
+        return self.count(slice(None))
+
+    def count(self, resources: Array | slice, weights: Array | None = None) -> Array:
+        totals = np.zeros(len(self.schema), np.int64 if weights is None else np.float64)
+        for block in self.blocks:
+            block.count_into(totals, resources, weights)
+        return totals
+
+    def masks(self, concepts: Array, resources: Array | slice) -> Array:
+        """For each resource, which of a word's worth of concepts it has, as bits."""
+        bit_of = np.zeros(len(self.schema), np.int64)
+        bit_of[concepts] = 1 << np.arange(len(concepts))
+        masks = np.zeros(len(self.positions[resources]), np.int64)
+        for block in self.blocks:
+            by_class = block.classes.mapped(bit_of).sums()
+            if by_class.any():
+                masks |= by_class.take(block.codes[resources])
+        return masks
+
+    def rows(self, resources: Array) -> Ragged:
+        """The concepts of these resources."""
+        if len(self.blocks) == 1:
+            return self.blocks[0].rows(resources)
+        return Ragged.united([block.rows(resources) for block in self.blocks], len(resources))
+
+    def names(self, resources: Array) -> list[str]:
+        return self.ids.cells(resources) if self.ids else list(map(str, self.positions[resources].tolist()))
+
+    def subset(self, resources: Array) -> Context:
+        def taken(column: Column) -> Column:
+            return replace(column, codes=column.codes[resources])
+
+        return replace(
+            self,
+            blocks=[Block(block.codes[resources], block.classes) for block in self.blocks],
+            positions=self.positions[resources],
+            weights=None if self.weights is None else self.weights[resources],
+            ids=self.ids and taken(self.ids),
+            columns=[taken(column) for column in self.columns],
+        )
+
+    def heaviest_first(self) -> Context:
+        if self.weights is None:
+            return self
+        if self.weights.max() > np.finfo(float).max / (2 * len(self)):
+            raise ErsmError("the weights are too large to add up")
+        return self.subset(np.argsort(-self.weights, kind="stable"))
+
+
+def id_column(names: Sequence[str], name: str = "id") -> Column:
+    return Column(name, np.arange(len(names), dtype=np.uint32), Texts.of(names))
+
+
+def disjoint(blocks: Iterable[Block], concepts: int) -> list[Block]:
+    """Merges the blocks that share a concept, as columns do under one parent, so that counts add up."""
+    blocks = list(blocks)
+    if len(blocks) < 2:
+        return blocks
+    held = [distinct(block.classes.items) for block in blocks]
+    holders = np.bincount(np.concatenate(held), minlength=concepts)
+    shares = [bool((holders[own] > 1).any()) for own in held]
+    if not any(shares):
+        return blocks
+    sharing = [block.classes.take(block.codes) for block, shared in zip(blocks, shares, strict=True) if shared]
+    merged = Ragged.united(sharing, len(blocks[0].codes))
+    alone = [block for block, shared in zip(blocks, shares, strict=True) if not shared]
+    return [*alone, Block.of(Ragged(merged.starts, narrowed(merged.items)))]

@@ -1,0 +1,117 @@
+"""How concepts are printed, and how a typed name finds its concept."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ersm.core.errors import ErsmError, suggestions
+from ersm.core.text import visible
+
+_SPECIAL = re.compile(r'[,"=|<>~\x00-\x1f\x7f]|^[!\s]|[!\s]$|^$')
+QUOTED = r'"(?:[^"]|"")*"'
+_QUOTED = re.compile(QUOTED)
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
+
+
+def unquoted(text: str) -> str:
+    return _QUOTED.sub(lambda match: match[0][1:-1].replace('""', '"'), text.strip())
+
+
+class Concept(NamedTuple):
+    """A value of a column, or with no column a tag or a column itself."""
+
+    column: str | None
+    value: str
+
+    @property
+    def name(self) -> str:
+        return quoted(self.value) if self.column is None else f"{quoted(self.column)}={quoted(self.value)}"
+
+    @property
+    def spelling(self) -> str:
+        return self.value if self.column is None else f"{self.column}={self.value}"
+
+
+def _folded(text: str) -> str:
+    return visible(text).casefold()
+
+
+class NameFinder:
+    """An exact name wins; then the name without quotes, in any case; then a bare value or an alias."""
+
+    def __init__(self, concepts: Sequence[Concept], names: Sequence[str], aliases: Mapping[str, int]) -> None:
+        self._concepts = concepts
+        self._names = names
+        self._aliases = aliases
+        self.exact = {name: concept for concept, name in enumerate(names)}
+
+    @cached_property
+    def _spellings(self) -> list[dict[str, list[int]]]:
+        whole = [(concept.spelling, number) for number, concept in enumerate(self._concepts)]
+        bare = [(concept.value, number) for number, concept in enumerate(self._concepts) if concept.column is not None]
+        return [_by_folded_text(whole), _by_folded_text([*bare, *self._aliases.items()])]
+
+    def matches(self, text: str) -> list[int]:
+        if text in self.exact:
+            return [self.exact[text]]
+        for spelling in (text, unquoted(text)):
+            for table in self._spellings:
+                if found := table.get(_folded(spelling)):
+                    return self._closest(found, text, spelling)
+        return []
+
+    def _closest(self, found: list[int], text: str, spelling: str) -> list[int]:
+        return (
+            [c for c in found if visible(self._names[c]) == text]
+            or [c for c in found if spelling in (self._concepts[c].spelling, self._concepts[c].value)]
+            or found
+        )
+
+    def find(self, text: str) -> int | None:
+        found = self.matches(text)
+        if len(found) > 1:
+            choices = "; ".join(self._names[concept] for concept in found[:8])
+            raise ErsmError(f"{text!r} is ambiguous. Did you mean {choices}{'; …' if len(found) > 8 else ''}?")
+        return found[0] if found else None
+
+    def unknown(self, text: str) -> ErsmError:
+        return ErsmError(f"no concept is named {text[:200]!r}.{suggestions(text, self._names)}")
+
+    def require(self, text: str) -> int:
+        concept = self.find(text)
+        if concept is None:
+            raise self.unknown(text)
+        return concept
+
+
+def _by_folded_text(entries: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
+    table: dict[str, list[int]] = defaultdict(list)
+    for text, concept in entries:
+        found = table[_folded(text)]
+        if not found or found[-1] != concept:
+            found.append(concept)
+    return table
+
+
+def find_column(text: str, names: Sequence[str]) -> str | None:
+    """The column of that name, in any case if that leaves no doubt."""
+    if text in names:
+        return text
+    found = [name for name in names if _folded(name) == _folded(text.strip())]
+    return found[0] if len(found) == 1 else None
+
+
+def require_column(text: str | int, names: Sequence[str], role: str) -> str:
+    """A column by its name, or by its position from 1."""
+    text = str(text)
+    if (name := find_column(text, names)) is not None:
+        return name
+    if text.isdecimal() and 1 <= int(text[:9]) <= len(names):
+        return names[int(text) - 1]
+    hint = suggestions(text, names) or (f" The columns are {', '.join(names[:20])}." if names else "")
+    raise ErsmError(f"{role}: there is no column {text!r}.{hint}")

@@ -1,0 +1,134 @@
+"""Concepts ordered by subclassOf. A concept is a number; numbers follow the natural order of values."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ersm.core import limits
+from ersm.core.arrays import Array, Ragged, distinct, grouped, integers
+from ersm.core.errors import ErsmError, LimitError
+from ersm.model.names import Concept, NameFinder
+
+
+@dataclass(frozen=True)
+class Schema:
+    concepts: list[Concept]
+    parents: Ragged
+    aliases: dict[str, int] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.concepts)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [concept.name for concept in self.concepts]
+
+    @cached_property
+    def finder(self) -> NameFinder:
+        return NameFinder(self.concepts, self.names, self.aliases)
+
+    @cached_property
+    def children(self) -> Ragged:
+        return self.parents.transposed(len(self))
+
+    @cached_property
+    def is_flat(self) -> bool:
+        return not len(self.parents.items)
+
+    @cached_property
+    def depths(self) -> Array:
+        """The longest way from each concept to the top. Raises on a cycle."""
+        waiting = self.parents.lengths()
+        depths = np.zeros(len(self), np.int64)
+        level = np.flatnonzero(waiting == 0)
+        for depth in range(limits.SCHEMA_DEPTH + 1):
+            if not len(level):
+                break
+            depths[level] = depth
+            children = self.children.take(level).items
+            np.subtract.at(waiting, children, 1)
+            level = distinct(children[waiting[children] == 0])
+        else:
+            raise LimitError(f"the schema is more than {limits.SCHEMA_DEPTH:,} levels deep")
+        if waiting.any():
+            raise ErsmError(f"the schema has a cycle: {self._cycle(waiting > 0)}")
+        return depths
+
+    def _cycle(self, stuck: Array) -> str:
+        path: dict[int, int] = {}
+        concept = int(stuck.argmax())
+        while concept not in path:
+            path[concept] = len(path)
+            concept = next(parent for parent in self.parents[concept].tolist() if stuck[parent])
+        cycle = list(path)[path[concept] :]
+        return " is under ".join(self.names[member] for member in [*cycle[:20], concept])
+
+    def with_ancestors(self, labels: Ragged) -> Ragged:
+        """Each row with everything above it. Going level by level meets each (row, concept) once."""
+        if self.is_flat:
+            return labels
+        size = len(self)
+        waiting: dict[int, list[Array]] = defaultdict(list)
+        found = [np.empty(0, np.int64)]
+
+        def queue(rows: Array, concepts: Array) -> None:
+            for depth, positions in grouped(self.depths[concepts]):
+                waiting[depth].append(rows[positions] * size + concepts[positions])
+
+        queue(labels.owners(), labels.items)
+        while waiting:
+            found.append(distinct(np.concatenate(waiting.pop(max(waiting)))))
+            rows, concepts = np.divmod(found[-1], size)
+            parents = self.parents.take(concepts)
+            queue(np.repeat(rows, parents.lengths()), parents.items)
+        rows, concepts = np.divmod(np.concatenate(found), size)
+        return Ragged.from_pairs(rows, concepts, len(labels))
+
+    def lowest(self, intents: Ragged) -> Ragged:
+        """The minimal concepts of rows that hold their ancestors."""
+        if self.is_flat:
+            return intents
+        rows = intents.owners() * len(self)
+        parents = self.parents.take(intents.items)
+        return intents.where(~np.isin(rows + intents.items, np.repeat(rows, parents.lengths()) + parents.items))
+
+    def views(self, intents: Ragged) -> list[tuple[str, ...]]:
+        """The closed view of each intent, by name."""
+        names = self.names
+        return [tuple(sorted([names[concept] for concept in row])) for row in self.lowest(intents).tolist()]
+
+
+class SchemaBuilder:
+    def __init__(self) -> None:
+        self.numbers: dict[Concept, int] = {}
+        self.renamed: dict[int, Concept] = {}
+        self.aliases: dict[str, int] = {}
+        self._edges: list[tuple[int, int]] = []
+
+    def add(self, concept: Concept, parent: int | None = None) -> int:
+        number = self.numbers.setdefault(concept, len(self.numbers))
+        if number >= limits.CONCEPTS:
+            raise LimitError(f"there are more than {limits.CONCEPTS:,} concepts; choose fewer --facets")
+        if parent is not None:
+            self.link(number, parent)
+        return number
+
+    def add_tags(self, tags: Iterable[str]) -> Array:
+        return integers(self.add(Concept(None, tag)) for tag in tags)
+
+    def link(self, child: int, parent: int) -> None:
+        self._edges.append((child, parent))
+
+    def finish(self) -> Schema:
+        children, parents = np.array(self._edges, np.int64).reshape(-1, 2).T
+        concepts = list(self.numbers)
+        for number, concept in self.renamed.items():
+            concepts[number] = concept
+        schema = Schema(concepts, Ragged.from_pairs(children, parents, len(concepts)), self.aliases)
+        _ = schema.depths  # refuses cycles now
+        return schema

@@ -1,0 +1,47 @@
+"""How to read a source. Each field is a flag of the commands, a keyword of `build` and `open`, and a config key."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+FORMATS = ("native", "baskets", "cxt", "csv", "tsv", "jsonl", "parquet", "xlsx")
+FilePath = str | os.PathLike[str]
+
+
+def _option(text: str, metavar: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": text, "metavar": metavar})
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    id: str | None = _option("The column that names each resource.", "COLUMN")
+    weight: str | None = _option("The column of resource weights.", "COLUMN")
+    facets: tuple[str, ...] | None = _option("Make concepts of these columns only.", "A,B")
+    measures: tuple[str, ...] = _option("Columns of numbers to sum and average in every space.", "A,B", ())
+    schema: FilePath | None = _option("A hierarchy over the concepts: YAML, a child,parent CSV, or OBO.", "FILE")
+    epsilon: float = _option("A resource has a concept when more than this share of its users say so.", "E", 0.0)
+    config: FilePath | None = _option("A YAML file of these options and of rules for columns.", "FILE")
+
+    resource: str | None = _option("Tagging rows: the column of resources.", "COLUMN")
+    tag: str | None = _option("Tagging rows: the column of tags.", "COLUMN")
+    user: str | None = _option("Tagging rows: the column of users.", "COLUMN")
+    user_weight: str | None = _option("Tagging rows: the column of user weights.", "COLUMN")
+    tag_names: FilePath | None = _option("Tagging rows: a table of each tag's key and name.", "FILE")
+    resource_table: FilePath | None = _option("Tagging rows: a table of further columns, by resource.", "FILE")
+    user_table: FilePath | None = _option("Tagging rows: a table that holds --user-weight, by user.", "FILE")
+
+    table: str | None = _option("The table or view of a database.", "NAME")
+    show_sql: bool = _option("Show each query that runs.", "", False)
+    timeout: float | None = _option("Give up on a query after this long.", "SECONDS")
+
+    format: str | None = _option(f"Read the input as one of {', '.join(FORMATS)}.", "FORMAT")
+    sheet: str | None = _option("The sheet of a workbook, by name or position.", "NAME")
+    no_header: bool = _option("The first row is data.", "", False)
+    delimiter: str | None = _option("What parts the cells of a row.", "CHARACTER")
+    encoding: str | None = _option("The text encoding, if not UTF-8, UTF-16 or cp1252.", "NAME")
+    missing: tuple[str, ...] = _option("Further values that mean a missing cell.", "A,B", ())
+    decimal: str | None = _option("The decimal mark, where numbers such as 1,234 leave it open.", ".|,")
+    date_order: str | None = _option("For dates such as 01/02/2024.", "dmy|mdy")
+
+    columns: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

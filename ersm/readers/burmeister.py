@@ -1,0 +1,46 @@
+"""Burmeister contexts: `B`, a name, two counts, the objects, the attributes, and rows of `X` and `.`."""
+
+import re
+
+import numpy as np
+
+from ersm.core.arrays import Ragged
+from ersm.core.errors import ErsmError
+from ersm.core.text import told_apart
+from ersm.model.context import Block
+from ersm.model.schema import SchemaBuilder
+from ersm.readers.draft import Draft, no_resources, numbered
+
+# The name line, which may be a number itself, is sometimes left out.
+HEADER = re.compile(r"\s*[Bb][ \t]*\n(?:[^\n]*\n)?\s*([0-9]{1,9})[ \t]*\n\s*([0-9]{1,9})[ \t]*(?:\n[ \t]*(?=\n))?(?:\n|$)")
+
+
+def read_burmeister(text: str, name: str) -> Draft:
+    if not (header := HEADER.match(text)):
+        raise ErsmError(f"{name} is not a Burmeister context: it must start with B, a name line and two counts")
+    objects, attributes = int(header[1]), int(header[2])
+    if not objects:
+        raise no_resources(name)
+    first_line = text.count("\n", 0, header.end()) + 1
+    lines = [(number, line.strip()) for number, line in enumerate(text[header.end() :].split("\n"), first_line)]
+    wanted = objects + attributes + (objects if attributes else 0)
+    filled = [entry for entry in lines if entry[1]]
+    if len(filled) != wanted:  # a name may be blank
+        filled = [entry for entry in lines if filled and entry[0] <= filled[-1][0]]
+    if len(filled) != wanted:
+        raise ErsmError(
+            f"{name}: {objects} objects and {attributes} attributes need {wanted} lines after the counts, "
+            f"but there are {len(filled)}"
+        )
+    names, rows = [line for _, line in filled[: objects + attributes]], filled[objects + attributes :]
+    for number, row in rows:
+        if len(row) != attributes or row.strip("Xx."):
+            raise ErsmError(f"{name}, line {number}: expected {attributes} marks, each X or .")
+
+    marked = np.flatnonzero(np.frombuffer("".join(row for _, row in rows).encode(), np.uint8) != ord("."))
+    builder = SchemaBuilder()
+    builder.add_tags(told_apart(names[objects:]))
+    owners, concepts = np.divmod(marked, max(1, attributes))
+    draft = Draft(builder, numbered(objects), [Block.of(Ragged.from_pairs(owners, concepts, objects))])
+    draft.name_resources(names[:objects])
+    return draft

@@ -1,0 +1,121 @@
+"""Options from keywords and a YAML config, checked; and the config that a plan amounts to."""
+
+import dataclasses
+import math
+import os
+import zoneinfo
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from ersm.columns.rule import Kind, Rule
+from ersm.core.errors import ErsmError, suggestions
+from ersm.core.exact import as_float
+from ersm.explore.selection import split_terms
+from ersm.model.context import Order
+from ersm.model.names import unquoted
+from ersm.options import FORMATS, ReadOptions
+from ersm.readers.content import read_content
+from ersm.readers.structured import fields_of, from_python, is_empty, list_of, load_yaml, pairs_of, text_of
+
+if TYPE_CHECKING:
+    from ersm.columns.plan import Plan
+
+_OPTIONS = {field.name: field for field in dataclasses.fields(ReadOptions)}
+_RULE_KEYS = tuple(field.name for field in dataclasses.fields(Rule) if field.name != "note")
+_FORMAT_NAMES = {"yaml": "native", "json": "native", "dat": "baskets", "fimi": "baskets", "basket": "baskets"}
+_FORMAT_NAMES |= {"ctx": "cxt", "table": "csv", "ndjson": "jsonl"}
+_CHOICES = {
+    "format": FORMATS,
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy"),
+    "kind": get_args(Kind),
+    "type": get_args(Order),
+}
+
+
+def make_options(keywords: Mapping[str, Any]) -> ReadOptions:
+    """Keywords win over the config that they name."""
+    for key in keywords.keys() - _OPTIONS.keys():
+        raise ErsmError(f"there is no option {key!r}.{suggestions(key, _OPTIONS)}")
+    values = {}
+    if (config := keywords.get("config")) is not None:
+        content = read_content(config, None, [])
+        allowed = tuple(key for key in _OPTIONS if key != "config")
+        for key, value in fields_of(load_yaml(content.text, content.name), allowed, content.name).items():
+            if not is_empty(value):
+                values[key] = _checked(key, value, f"{content.name}: {key}")
+                if _OPTIONS[key].metadata.get("metavar") == "FILE":
+                    values[key] = Path(config).parent / Path(values[key]).expanduser()
+    for key, value in keywords.items():
+        if value is not None:
+            values[key] = _checked(key, from_python(value), "--" + key.replace("_", "-"))
+    return ReadOptions(**values)
+
+
+def _checked(key: str, value: Any, where: str) -> Any:
+    if key == "columns":
+        return {name: _rule_fields(fields, f"{where}: {name}") for name, fields in pairs_of(value, where)}
+    if key in ("facets", "measures", "missing"):
+        listed = map(unquoted, split_terms(value)) if isinstance(value, str) else list_of(value)
+        return tuple(text_of(member, where) for member in listed)
+    if key == "limits":
+        levels = list_of(value)
+        levels = levels if all(isinstance(level, list) for level in levels) else [levels]
+        limits = tuple(tuple(sorted(as_float(limit) for limit in level)) for level in levels if level)
+        _require(all(math.isfinite(limit) for level in limits for limit in level), where, "numbers", value)
+        return limits
+    text = text_of(value, where)
+    if key in ("no_header", "show_sql", "brackets"):
+        _require(text.lower() in ("true", "false", "yes", "no"), where, "true or false", text)
+        return text.lower() in ("true", "yes")
+    if key in ("epsilon", "timeout"):
+        number = as_float(text)
+        _require(0 <= number < 1 or key == "timeout", where, "at least 0 and under 1", text)
+        _require(0 < number < 1e6 or key == "epsilon", where, "a number of seconds", text)
+        return number
+    if key in _CHOICES:
+        text = _FORMAT_NAMES.get(text.lower(), text.lower()) if key == "format" else text.lower()
+        _require(text in _CHOICES[key], where, f"one of {' '.join(_CHOICES[key])}", text)
+    elif key == "delimiter":
+        text = "\t" if text in ("tab", r"\t") else text
+        _require(len(text.encode()) == 1 and text not in '"\r\n', where, "one character", text)
+    elif key == "zone":
+        _require(text in zoneinfo.available_timezones(), where, "a time zone such as Europe/Paris", text)
+    return text
+
+
+def _require(holds: bool, where: str, wanted: str, value: object) -> None:
+    if not holds:
+        raise ErsmError(f"{where} must be {wanted}, not {value!r}")
+
+
+def _rule_fields(value: Any, where: str) -> dict[str, Any]:
+    fields = {"kind": value} if isinstance(value, str) else fields_of(value, _RULE_KEYS, where)
+    return {key: _checked(key, member, f"{where}: {key}") for key, member in fields.items()}
+
+
+def config_text(options: ReadOptions, plan: "Plan | None") -> str:
+    import yaml
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, tuple | list):
+            return [plain(member) for member in value]
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+    config: dict[str, Any] = {}
+    for key, field in _OPTIONS.items():
+        if key not in ("config", "columns", "facets", "show_sql") and (value := getattr(options, key)) != field.default:
+            config[key] = os.path.abspath(value) if field.metadata["metavar"] == "FILE" else plain(value)
+    if plan:
+        config |= {"id": plan.id} if plan.id else {}
+        defaults = Rule("values")
+        config["columns"] = {
+            name: {
+                key: plain(getattr(rule, key))
+                for key in _RULE_KEYS
+                if key in ("kind", "type") or getattr(rule, key) != getattr(defaults, key)
+            }
+            for name, rule in plan.rules.items()
+        }
+    return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)

@@ -1,0 +1,81 @@
+"""The bytes of a file or of standard input, and their text."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ersm.core import limits
+from ersm.core.errors import ErsmError, LimitError, describe
+from ersm.options import FilePath
+
+_ALWAYS_UNZIPPED = 64 << 20
+
+
+@dataclass
+class Content:
+    name: str
+    suffix: str
+    data: bytes
+    encoding: str | None
+    notes: list[str]
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """The text, with plain line ends and no byte order mark."""
+        text = self._decoded().removeprefix("\ufeff")
+        if "\0" in text:
+            raise ErsmError(f"{self.name} is not text in a known format or encoding; --encoding names an encoding")
+        return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).encode()
+
+    @property
+    def text(self) -> str:
+        return self.utf8.decode()
+
+    def _decoded(self) -> str:
+        if self.encoding:
+            try:
+                return self.data.decode(self.encoding)
+            except (UnicodeError, LookupError) as error:
+                raise ErsmError(f"{self.name} cannot be read as {self.encoding}: {error}") from error
+        from charset_normalizer import from_bytes
+
+        # Left to choose among all encodings, it misreads most cp1252 files.
+        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+        if match is None:
+            raise ErsmError(f"{self.name} is not text in UTF-8, UTF-16 or cp1252; name its encoding with --encoding")
+        if match.encoding != "utf_8":
+            self.notes.append(f"{self.name}: read as {match.encoding.replace('_', '-')}")
+        return str(match)
+
+
+def check_unzipped(name: str, size: int, zipped_size: int) -> None:
+    if size > max(_ALWAYS_UNZIPPED, limits.UNZIPPED_RATIO * zipped_size):
+        raise LimitError(f"{name} unpacks to more than {limits.UNZIPPED_RATIO} times its size; unpack it first")
+
+
+def read_content(path: FilePath, encoding: str | None, notes: list[str]) -> Content:
+    is_stdin = os.fspath(path) == "-"
+    name = "standard input" if is_stdin else os.fspath(path)
+    try:
+        data = sys.stdin.buffer.read() if is_stdin else Path(path).expanduser().read_bytes()
+    except OSError as error:
+        raise ErsmError(describe(error)) from error
+    if data.startswith(b"\x1f\x8b"):
+        data = _unzipped(name, data)
+    return Content(name, Path(name.lower().removesuffix(".gz")).suffix, data, encoding, notes)
+
+
+def _unzipped(name: str, data: bytes) -> bytes:
+    unzipped = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            while unzipped.write(file.read(1 << 22)):
+                check_unzipped(name, unzipped.tell(), len(data))
+    except (OSError, EOFError, zlib.error) as error:
+        raise ErsmError(f"{name} is a damaged gzip file: {error}") from error
+    return unzipped.getvalue()

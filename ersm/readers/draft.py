@@ -1,0 +1,58 @@
+"""What a reader gives: resources with the concepts that they were given, before any hierarchy or ε applies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ersm.core.arrays import Array, Ragged, narrowed
+from ersm.core.errors import ErsmError
+from ersm.core.text import told_apart
+from ersm.model.categorization import Taggings, categorize
+from ersm.model.context import Block, Column, Context, disjoint, id_column
+from ersm.model.schema import SchemaBuilder
+
+if TYPE_CHECKING:
+    from ersm.columns.plan import Plan
+
+
+@dataclass
+class Draft:
+    builder: SchemaBuilder
+    positions: Array
+    blocks: list[Block] = field(default_factory=list)
+    taggings: Taggings | None = None
+    weights: Array | None = None
+    ids: Column | None = None
+    columns: list[Column] = field(default_factory=list)
+    plan: "Plan | None" = None
+    tagged: bool = True
+
+    def name_resources(self, names: Sequence[str]) -> None:
+        self.ids = id_column(told_apart(names))
+
+    def finish(self, name: str, epsilon: float) -> Context:
+        count = len(self.positions)
+        if not count:
+            raise no_resources(name)
+        schema = self.builder.finish()
+        blocks = [Block(block.codes, schema.with_ancestors(block.classes)) for block in self.blocks]
+        if self.taggings:
+            blocks.append(Block.of(categorize(self.taggings, schema, count, epsilon)))
+        compact = [
+            Block(narrowed(block.codes), Ragged(block.classes.starts, narrowed(block.classes.items)))
+            for block in disjoint(blocks, len(schema))
+        ]
+        weights = None if self.weights is None or (self.weights == 1).all() else self.weights
+        measures = self.plan.measures if self.plan else []
+        positions = narrowed(self.positions)
+        return Context(schema, compact, positions, weights, self.ids, self.columns, measures, self.tagged).heaviest_first()
+
+
+def no_resources(name: str) -> ErsmError:
+    return ErsmError(f"{name} has no resources")
+
+
+def numbered(count: int) -> Array:
+    return np.arange(1, count + 1, dtype=np.uint32)

@@ -1,0 +1,87 @@
+"""Typed tables: Parquet files, and pandas, Polars and Arrow frames."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ersm.columns.rule import NATIVE_SEPARATOR
+from ersm.columns.strings import strings_of, to_numpy
+from ersm.core.errors import ErsmError
+from ersm.options import ReadOptions
+from ersm.readers.content import Content
+from ersm.readers.table import CellEncoder, Cells, Table, cell_text
+
+FRAME = "the data frame"
+
+
+def read_parquet(content: Content, options: ReadOptions) -> Table:
+    import pyarrow.parquet as pq
+
+    try:
+        return _from_arrow(pq.ParquetFile(pa.BufferReader(content.data)).read(), content.name, options)
+    except (pa.ArrowException, OSError) as error:
+        raise ErsmError(f"{content.name} cannot be read as Parquet: {error}") from error
+
+
+def read_frame(frame: Any, options: ReadOptions) -> Table:
+    if not hasattr(frame, "reset_index"):
+        return _from_arrow(pa.table(frame), FRAME, options)
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(allow_duplicates=True)
+    names, cells = [], []
+    for name, series in frame.items():
+        names.append(str(name))
+        try:
+            cells.append(arrow_cells(pa.chunked_array([pa.array(series)]), _zone(options, names[-1])))
+        except (pa.ArrowException, OverflowError, TypeError):  # Python objects of several types
+            texts = ("" if is_null else cell_text(value) for value, is_null in zip(series, series.isna(), strict=True))
+            cells.append(CellEncoder().add(texts).cells())
+    return Table.of(FRAME, names, cells)
+
+
+def _zone(options: ReadOptions, column: str) -> str:
+    return str(options.columns.get(column, {}).get("zone", "UTC"))
+
+
+def _from_arrow(table: Any, name: str, options: ReadOptions) -> Table:
+    while any(pa.types.is_struct(field.type) for field in table.schema):
+        table = table.flatten()
+    names = table.column_names
+    return Table.of(name, names, [arrow_cells(c, _zone(options, n)) for n, c in zip(names, table.columns, strict=True)])
+
+
+def arrow_cells(column: Any, zone: str = "UTC") -> Cells:
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        column = pa.chunked_array(
+            [chunk.dictionary.cast(_plain(kind.value_type)).take(chunk.indices) for chunk in column.chunks],
+            _plain(kind.value_type),
+        )
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+    try:
+        if is_list and not any(chunk.values.null_count for chunk in column.chunks):
+            column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), strings_of([NATIVE_SEPARATOR])[0])
+        coded = pc.dictionary_encode(column.cast(_plain(column.type)), null_encoding="encode")
+        values = _as_text(coded.chunks[-1].dictionary, zone) if coded.num_chunks else strings_of([])
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return CellEncoder().add(map(cell_text, column.to_pylist())).cells(is_list)
+    codes = np.concatenate([np.empty(0, np.int32), *(to_numpy(chunk.indices) for chunk in coded.chunks)])
+    return Cells.of(codes, values, is_list)
+
+
+def _plain(kind: Any) -> Any:
+    return pa.large_string() if pa.types.is_string_view(kind) or pa.types.is_null(kind) else kind
+
+
+def _as_text(values: Any, zone: str) -> Any:
+    kind = values.type
+    if pa.types.is_timestamp(kind) and kind.tz:
+        values = pc.local_timestamp(values.cast(pa.timestamp(kind.unit, zone)))
+    texts = values.cast(pa.large_string())
+    if pa.types.is_timestamp(kind):
+        texts = pc.replace_substring_regex(texts, r"(?: 00:00:00)?(?:\.0+)?$", "")
+    elif pa.types.is_floating(kind):
+        texts = pc.replace_substring(texts, "nan", "")
+    return pc.coalesce(texts, strings_of([""])[0]) if texts.null_count else texts

@@ -1,0 +1,67 @@
+"""The native document: `schema`, `users` and `resources`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ersm.core import limits
+from ersm.core.errors import ErsmError, LimitError
+from ersm.core.exact import parse_weight
+from ersm.model.categorization import Taggings
+from ersm.model.names import Concept
+from ersm.model.schema import SchemaBuilder
+from ersm.readers.draft import Draft, numbered
+from ersm.readers.structured import Pairs, fields_of, list_of, pairs_of, text_of
+
+
+def schema_edges(node: Any, where: str, parent: str | None = None, depth: int = 0) -> Iterator[tuple[str, str | None]]:
+    """(child, parent) from `parent: [children]`, in which a child may be such a mapping too."""
+    if depth > limits.YAML_NESTING:
+        raise LimitError(f"{where} is nested more than {limits.YAML_NESTING} deep")
+    for member in list_of(node):
+        for name, below in member if isinstance(member, Pairs) else [(text_of(member, where), None)]:
+            yield name, parent
+            yield from schema_edges(below, where, name, depth + 1)
+
+
+def read_native(document: Any, name: str) -> Draft:
+    fields = fields_of(document, ("schema", "users", "resources"), name)
+    builder = SchemaBuilder()
+    for child, parent in schema_edges(fields.get("schema"), f"{name}: schema"):
+        builder.add(Concept(None, child), None if parent is None else builder.add(Concept(None, parent)))
+
+    listed = fields.get("users")
+    users: dict[str | None, float] = {}
+    for user, weight in [] if isinstance(listed, list) else pairs_of(listed, f"{name}: users"):
+        if user in users:
+            raise ErsmError(f"{name}: the user {user!r} comes twice")
+        users[user] = parse_weight("" if weight is None else weight, f"{name}: user {user!r}")
+    user_numbers = {user: number for number, user in enumerate(users)}
+
+    ids, weights, taggings = [], [], []
+    for number, (key, entry) in enumerate(_resources(fields.get("resources"), name)):
+        where = f"{name}: resource {key!r}"
+        ids.append(key)
+        weight = entry.get("weight", "1")
+        weights.append(parse_weight("" if weight is None else weight, where))
+        for user, label in [(None, entry.get("tags")), *pairs_of(entry.get("labels"), f"{where}: labels")]:
+            user_number = user_numbers.setdefault(user, len(user_numbers))
+            concepts = [builder.add(Concept(None, text_of(tag, where))) for tag in list_of(label)]
+            taggings += [(user_number, number, concept) for concept in concepts]
+
+    by_user, by_resource, by_concept = np.array(taggings, np.int64).reshape(-1, 3).T
+    user_weights = np.array([users.get(user, 1.0) for user in user_numbers])
+    draft = Draft(builder, numbered(len(ids)), [], Taggings(by_user, by_resource, by_concept, user_weights))
+    draft.weights = np.array(weights)
+    draft.name_resources(ids)
+    return draft
+
+
+def _resources(node: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    entries = enumerate(node, 1) if isinstance(node, list) else pairs_of(node, f"{name}: resources")
+    for key, entry in entries:
+        where = f"{name}: resource {key!r}"
+        is_mapping = isinstance(entry, Pairs)
+        fields = fields_of(entry, ("id", "weight", "tags", "labels"), where) if is_mapping else {"tags": entry}
+        yield text_of(fields.get("id", str(key)), where), fields

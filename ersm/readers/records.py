@@ -1,0 +1,55 @@
+"""JSON Lines, and JSON arrays of objects. Nested objects become columns such as `address.city`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ersm.core import limits
+from ersm.core.errors import ErsmError, LimitError
+from ersm.readers.structured import Pairs, load_json
+from ersm.readers.table import CellEncoder, Cells, Table, cell_text, check_width
+
+
+def json_lines(text: str, name: str) -> Iterator[Any]:
+    return (load_json(line, name, number) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def read_records(records: Iterable[Any], name: str) -> Table:
+    columns: dict[str, tuple[list[int], list[object]]] = {}
+    lists: set[str] = set()
+    count = 0
+
+    def add(record: Pairs, prefix: str, depth: int) -> None:
+        if depth > limits.YAML_NESTING:
+            raise LimitError(f"{name}, record {count + 1} is nested more than {limits.YAML_NESTING} deep")
+        for key, value in record:
+            key = prefix + key
+            if type(value) is Pairs:
+                add(value, key + ".", depth + 1)
+                continue
+            if type(value) is list:
+                lists.add(key)
+                value = cell_text(value)
+            if key not in columns:
+                columns[key] = [], []
+                check_width(name, len(columns))
+            rows, values = columns[key]
+            rows.append(count)
+            values.append(value)
+
+    for record in records:
+        if not isinstance(record, Pairs):
+            raise ErsmError(f"{name}, record {count + 1}: expected an object with named fields")
+        add(record, "", 0)
+        count += 1
+
+    def cells(key: str) -> Cells:
+        rows, values = columns[key]
+        if len(repeats := np.flatnonzero(np.diff(rows) == 0)):
+            raise ErsmError(f"{name}, record {rows[repeats[0]] + 1}: the field {key!r} comes twice")
+        entry_of = np.zeros(count, np.int64)
+        entry_of[rows] = np.arange(1, len(rows) + 1)
+        return CellEncoder().add([None]).add(values).cells(key in lists).take(entry_of)
+
+    return Table.of(name, list(columns), [cells(key) for key in columns])

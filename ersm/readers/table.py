@@ -1,0 +1,124 @@
+"""A table of text cells, column by column. Every tabular format becomes one."""
+
+from __future__ import annotations
+
+import datetime
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ersm.columns.profile import Profile
+from ersm.columns.rule import NATIVE_SEPARATOR
+from ersm.columns.strings import Strings, encoded, picked, strings_of, to_numpy
+from ersm.core import limits
+from ersm.core.arrays import NOTHING, Array, narrowed
+from ersm.core.errors import LimitError
+from ersm.core.text import number_text, told_apart
+from ersm.model.names import require_column
+
+
+@dataclass(frozen=True)
+class Cells:
+    codes: Array
+    values: Strings  # distinct, trimmed and all in use; a null is the empty string
+    is_list: bool = False
+
+    @classmethod
+    def of(cls, codes: Array, values: Strings, is_list: bool = False) -> Cells:
+        recoded, values = encoded(pc.utf8_trim_whitespace(values))
+        return cls(narrowed(recoded).take(codes), values, is_list)._without_unused()
+
+    def _without_unused(self) -> Cells:
+        is_used = np.bincount(self.codes, minlength=len(self.values)) > 0
+        if is_used.all():
+            return self
+        return Cells(narrowed(np.cumsum(is_used) - is_used)[self.codes], picked(self.values, is_used), self.is_list)
+
+    def take(self, rows: Array) -> Cells:
+        """Row -1 is blank."""
+        blank = len(self.values)
+        values = strings_of([*self.values.to_pylist(), ""]) if (rows < 0).any() else self.values
+        return Cells.of(np.append(self.codes, blank)[rows], values, self.is_list)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: dict[str, Cells]
+    rows: int
+    line_of: Callable[[int], int] | None = None
+    has_header: bool = True
+    may_use_decimal_comma: bool = False
+
+    @classmethod
+    def of(cls, name: str, header: Sequence[str], cells: Sequence[Cells], **fields: Any) -> Table:
+        check_width(name, len(header))
+        names = column_names(header)
+        for column, own in zip(names, cells, strict=True):
+            if to_numpy(pc.binary_length(own.values)).max(initial=0) > limits.CELL_BYTES:
+                raise LimitError(f"{name}: column {column!r} has a cell of more than {limits.CELL_BYTES:,} bytes")
+        return cls(name, dict(zip(names, cells, strict=True)), len(cells[0].codes) if cells else 0, **fields)
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, row {row + 1}" + (f" (line {self.line_of(row)})" if self.line_of else "")
+
+    def column_name(self, text: str, role: str) -> str:
+        return require_column(text, list(self.columns), f"{role} in {self.name}")
+
+    def take(self, rows: Array) -> Table:
+        line_of = self.line_of
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=len(rows), line_of=line_of and (lambda row: line_of(rows[row])))
+
+    def profiles(self) -> list[Profile]:
+        return [
+            Profile(name, own.values, np.bincount(own.codes, minlength=len(own.values)), self.rows, is_list=own.is_list)
+            for name, own in self.columns.items()
+        ]
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise LimitError(f"{name} has more than {limits.COLUMNS:,} columns")
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    return told_apart(name.strip() or f"column {position}" for position, name in enumerate(header, 1))
+
+
+def cell_text(value: object) -> str:
+    """One spelling for a typed value, wherever it comes from."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return "" if value != value else number_text(value)
+    if isinstance(value, Decimal):
+        return format(value.normalize(), "f")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not value.tzinfo:
+        return str(value.date())
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        return NATIVE_SEPARATOR.join(map(cell_text, value))
+    return value.hex() if isinstance(value, bytes | bytearray | memoryview) else str(value)
+
+
+class CellEncoder:
+    """Collects a column of hashable Python values, a batch at a time."""
+
+    def __init__(self) -> None:
+        self._codes: dict[object, int] = defaultdict(count().__next__)
+        self._batches = [NOTHING.astype(np.uint8)]
+
+    def add(self, values: Iterable[object]) -> CellEncoder:
+        self._batches.append(narrowed(np.fromiter(map(self._codes.__getitem__, values), np.uint32)))
+        return self
+
+    def cells(self, is_list: bool = False) -> Cells:
+        return Cells.of(np.concatenate(self._batches), strings_of(map(cell_text, self._codes)), is_list)

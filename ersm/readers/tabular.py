@@ -1,0 +1,86 @@
+"""One resource a row: applies a plan to a table."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ersm.columns import lists
+from ersm.columns.concepts import NO_CONCEPT, is_missing, numbers_of, value_concepts
+from ersm.columns.numbers import is_plain, parse_numbers
+from ersm.columns.plan import make_plan
+from ersm.columns.rule import NATIVE_SEPARATOR, Rule
+from ersm.columns.strings import Strings, picked, strings_of, texts_of
+from ersm.core.arrays import Array, Ragged, narrowed
+from ersm.core.exact import bad_weight
+from ersm.core.text import number_text
+from ersm.model.context import Block, Column
+from ersm.model.schema import SchemaBuilder
+from ersm.options import ReadOptions
+from ersm.readers.draft import Draft, no_resources, numbered
+from ersm.readers.table import Cells, Table
+
+
+def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Draft:
+    if not table.rows:
+        raise no_resources(table.name)
+    plan = make_plan(table.profiles(), options, table.may_use_decimal_comma)
+    notes += plan.lines()
+    draft = Draft(SchemaBuilder(), numbered(table.rows), plan=plan, tagged=False)
+    marks = []
+    for name, rule in plan.rules.items():
+        cells = table.columns[name]
+        numbers = numbers_of(rule, cells.values)
+        shown = shown_values(rule, cells.values, numbers)
+        draft.columns.append(Column(name, cells.codes, texts_of(shown), rule.type, numbers))
+        if rule.kind != "shown":
+            block = column_block(draft.builder, name, rule, cells, numbers)
+            (marks if rule.kind == "mark" else draft.blocks).append(block)
+    if marks:
+        draft.blocks.append(Block.of(_side_by_side(marks, table.rows)))
+    if plan.id is not None:
+        cells = table.columns[plan.id]
+        draft.ids = Column(plan.id, cells.codes, texts_of(cells.values))
+        if len(cells.values) < table.rows or is_missing(Rule("shown"), cells.values).any():
+            names = draft.ids.cells(np.arange(table.rows))
+            draft.name_resources([name or f"row {row}" for row, name in enumerate(names, 1)])
+    if plan.weight is not None:
+        draft.weights = weights_of(table, plan.weight, plan.rules[plan.weight].decimal)
+    return draft
+
+
+def column_block(builder: SchemaBuilder, name: str | None, rule: Rule, cells: Cells, numbers: Array | None) -> Block:
+    if rule.kind == "list" and rule.separator:
+        rows, members = lists.split_cells(cells.values, rule.separator)
+        rows = rows.mapped(value_concepts(builder, name, rule, members, None))
+        rows = rows.where(rows.items != NO_CONCEPT)
+        return Block(cells.codes, Ragged.from_pairs(rows.owners(), rows.items, len(rows)))
+    concepts, class_of = np.unique(value_concepts(builder, name, rule, cells.values, numbers), return_inverse=True)
+    classes = Ragged(np.arange(len(concepts) + 1), concepts).where(concepts != NO_CONCEPT)
+    return Block(narrowed(class_of).take(cells.codes), classes)
+
+
+def _side_by_side(marks: list[Block], count: int) -> Ragged:
+    marked = [np.flatnonzero((block.classes.lengths() > 0)[block.codes]) for block in marks]
+    concepts = [np.repeat(block.classes.items, len(rows)) for block, rows in zip(marks, marked, strict=True)]
+    return Ragged.from_pairs(np.concatenate(marked), np.concatenate(concepts), count)
+
+
+def shown_values(rule: Rule, values: Strings, numbers: Array | None) -> Strings:
+    """As written, except that missing cells are empty and numbers are spelled as a query spells them."""
+    sources = np.arange(len(values))
+    replacements = [""]
+    sources[is_missing(rule, values)] = len(values)
+    if rule.type == "number" and numbers is not None:
+        respelled = np.flatnonzero(~np.isnan(numbers) & ~(is_plain(values) & (rule.decimal == ".")))
+        sources[respelled] = len(values) + 1 + np.arange(len(respelled))
+        replacements += map(number_text, numbers[respelled].tolist())
+    values = picked(pa.concat_arrays([values, strings_of(replacements)]), sources)
+    return pc.replace_substring(values, NATIVE_SEPARATOR, ", ") if rule.separator == NATIVE_SEPARATOR else values
+
+
+def weights_of(table: Table, column: str, decimal: str) -> Array:
+    cells = table.columns[column]
+    weights: Array = parse_numbers(cells.values, decimal)[cells.codes]
+    if len(bad := np.flatnonzero(~(weights > 0))):
+        raise bad_weight(table.where(int(bad[0])), cells.values[int(cells.codes[bad[0]])].as_py())
+    return weights

@@ -1,0 +1,163 @@
+"""Rows of (resource, tag) or (user, resource, tag), with their companion tables."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ersm.columns.plan import make_plan
+from ersm.columns.strings import among, strings_of
+from ersm.core.arrays import Array, integers
+from ersm.core.errors import ErsmError
+from ersm.core.text import counted, told_apart
+from ersm.model.categorization import Taggings
+from ersm.model.names import find_column
+from ersm.model.schema import SchemaBuilder
+from ersm.options import FilePath, ReadOptions
+from ersm.readers.draft import Draft, no_resources, numbered
+from ersm.readers.table import Cells, Table
+from ersm.readers.tabular import column_block, read_rows, weights_of
+
+TableReader = Callable[[FilePath], Table]
+
+
+def as_tagging(table: Table, options: ReadOptions) -> ReadOptions | None:
+    """The options with the roles of the columns named, if these are tagging rows."""
+    if options.resource is not None and options.tag is not None:
+        return options
+    asked = (options.resource, options.tag, options.user, options.tag_names, options.resource_table, options.user_table)
+    if any(option is not None for option in asked):
+        raise ErsmError("tagging rows need both --resource and --tag to name their columns")
+    if options.facets is not None or options.id is not None or options.columns:
+        return None
+    roles = {name.lower(): name for name in table.columns}
+    if roles.keys() - {"user"} == {"resource", "tag"}:
+        return replace(options, resource=roles["resource"], tag=roles["tag"], user=roles.get("user"))
+    if len(table.columns) == 2 and not table.has_header and not options.no_header:
+        first, second = table.columns.values()
+        pairs = first.codes.astype(np.int64) * len(second.values) + second.codes
+        if len(np.unique(pairs)) == table.rows >= 2 * max(len(first.values), len(second.values)):
+            return replace(options, resource="1", tag="2")
+    return None
+
+
+def read_tagging(table: Table, options: ReadOptions, read_table: TableReader, notes: list[str]) -> Draft:
+    if not table.rows:
+        raise no_resources(table.name)
+    resource = table.column_name(str(options.resource), "--resource")
+    tag = table.column_name(str(options.tag), "--tag")
+    user = None if options.user is None else table.column_name(options.user, "--user")
+    roles = {resource: "resources", tag: "tags", user: "users"}
+    roles |= {find_column(name, list(table.columns)): "weights" for name in (options.weight, options.user_weight) if name}
+    notes += [f"  {name}  {roles.get(name, 'not used')}" for name in table.columns]
+
+    resources, names = _keys(table, resource)
+    draft = Draft(SchemaBuilder(), numbered(len(names)))
+    weight = options.weight
+    if options.resource_table is not None:
+        further = read_table(options.resource_table)
+        weight = weight and find_column(weight, list(table.columns))
+        draft, resources, names = _joined(further, resource, resources, names, options, weight is None, notes)
+    if draft.ids is None:
+        draft.name_resources(names)
+    if weight is not None:
+        draft.weights = np.ones(len(names))
+        _fill_weights(draft.weights, resources, table, table.column_name(weight, "--weight"), options)
+
+    tags = table.columns[tag]
+    if options.tag_names is not None:
+        tags = _named(tags, read_table(options.tag_names), tag, notes)
+    given = {"type": "text", "missing": options.missing, **options.columns.get(tag, {})}
+    tag_options = ReadOptions(facets=(tag,), columns={tag: given})
+    rule = make_plan(replace(table, columns={tag: tags}).profiles(), tag_options).rules[tag]
+    block = column_block(draft.builder, None, rule, tags, None)
+    concepts = block.classes.take(block.codes)
+    users, user_weights = _users(table, user, options, read_table)
+    rows = concepts.owners()
+    draft.taggings, draft.tagged = Taggings(users[rows], resources[rows], concepts.items, user_weights), True
+    return draft
+
+
+def _keys(table: Table, column: str) -> tuple[Array, list[str]]:
+    """Each row's code, in order of first appearance, and the names."""
+    cells = table.columns[column]
+    if (is_blank := among(cells.values, [""])).any():
+        raise ErsmError(f"{table.where(int(is_blank[cells.codes].argmax()))}: the {column!r} cell is blank")
+    return cells.codes.astype(np.int64), cells.values.to_pylist()
+
+
+def _rows_by_key(table: Table, like: str) -> tuple[str, dict[str, int]]:
+    """A companion's key is its column of the same name, or else its first."""
+    if not table.rows:
+        raise ErsmError(f"{table.name} has no rows")
+    key = find_column(like, list(table.columns)) or next(iter(table.columns))
+    codes, names = _keys(table, key)
+    rows: dict[str, int] = {}
+    for row, code in enumerate(codes.tolist()):
+        if rows.setdefault(names[code], row) != row:
+            raise ErsmError(f"{table.where(row)}: the key {names[code]!r} comes twice")
+    return key, rows
+
+
+def _joined(
+    further: Table, column: str, resources: Array, names: list[str], options: ReadOptions, weighs: bool, notes: list[str]
+) -> tuple[Draft, Array, list[str]]:
+    """The resources are the rows of the further table, and then any others that have tags."""
+    key, rows = _rows_by_key(further, column)
+    listed = len(rows)
+    row_of = integers(rows.setdefault(name, len(rows)) for name in names)
+    if len(rows) - listed == len(names):
+        raise ErsmError(f"no value of {column!r} is in the column {key!r} of {further.name}")
+    if len(rows) > listed:
+        if weighs and options.weight is not None:
+            raise ErsmError(f"{further.name} has no row, and so no weight, for {list(rows)[listed]!r}")
+        further = further.take(np.append(np.arange(listed), np.full(len(rows) - listed, -1)))
+    keys = Cells(np.arange(len(rows), dtype=np.uint32), strings_of(rows))
+    notes.append(f"{further.name}: {len(rows) - len(names):,} rows have no tags; {len(rows) - listed:,} resources no row")
+    own = {name: rule for name, rule in options.columns.items() if name != options.tag}
+    own_options = replace(options, id=options.id or key, weight=options.weight if weighs else None, columns=own)
+    draft = read_rows(replace(further, columns=further.columns | {key: keys}), own_options, notes)
+    return draft, row_of[resources], list(rows)
+
+
+def _named(tags: Cells, names: Table, column: str, notes: list[str]) -> Cells:
+    key, rows = _rows_by_key(names, column)
+    if len(names.columns) < 2:
+        raise ErsmError(f"{names.name} needs two columns: each tag's key and its name")
+    cells = next(cells for name, cells in names.columns.items() if name != key)
+    texts, codes, keys = cells.values.to_pylist(), cells.codes.tolist(), tags.values.to_pylist()
+    if unnamed := sum(bool(tag) and tag not in rows for tag in keys):
+        notes.append(f"{names.name} lacks {counted(unnamed, 'tag')}; each keeps its key as its name")
+    return Cells(tags.codes, strings_of(told_apart((tag in rows and texts[codes[rows[tag]]]) or tag for tag in keys)))
+
+
+def _users(table: Table, user: str | None, options: ReadOptions, read_table: TableReader) -> tuple[Array, Array]:
+    if user is None:
+        if options.user_weight is not None:
+            raise ErsmError("--user-weight needs --user")
+        return np.zeros(table.rows, np.int64), np.ones(1)
+    users, names = _keys(table, user)
+    weights = np.ones(len(names))
+    if options.user_table is not None:
+        listed = read_table(options.user_table)
+        key, rows = _rows_by_key(listed, user)
+        if absent := [name for name in names if name not in rows]:
+            raise ErsmError(f"{listed.name} has no row for the user {absent[0]!r}")
+        column = options.user_weight or next((name for name in listed.columns if name != key), "weight")
+        weights = _weights(listed, listed.column_name(column, "--user-weight"), options)[[rows[n] for n in names]]
+    elif options.user_weight is not None:
+        _fill_weights(weights, users, table, table.column_name(options.user_weight, "--user-weight"), options)
+    return users, weights
+
+
+def _weights(table: Table, column: str, options: ReadOptions) -> Array:
+    alone = replace(table, columns={column: table.columns[column]})
+    plan = make_plan(alone.profiles(), ReadOptions(weight=column, decimal=options.decimal), table.may_use_decimal_comma)
+    return weights_of(table, column, plan.rules[column].decimal)
+
+
+def _fill_weights(weights: Array, owners: Array, table: Table, column: str, options: ReadOptions) -> None:
+    by_row = _weights(table, column, options)
+    weights[owners[::-1]] = by_row[::-1]
+    if len(differing := np.flatnonzero(weights[owners] != by_row)):
+        raise ErsmError(f"{table.where(int(differing[0]))}: {column!r} differs from an earlier row's for the same key")
