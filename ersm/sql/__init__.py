@@ -1,0 +1,1 @@
+"""Counts in SQL: a table explored where it lies."""
