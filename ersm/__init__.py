@@ -1,0 +1,27 @@
+"""Explore tagged or tabular data as a lattice of emerging resource spaces."""
+
+from ersm.api import build, open
+from ersm.backends.protocols import Resource
+from ersm.core.errors import DatabaseError, ErsmError, LimitError
+from ersm.explore.grid import Cell, Grid
+from ersm.explore.lattice import Lattice
+from ersm.explore.space import Space, Spaces
+from ersm.exports.formats import export
+from ersm.mining.listener import Listener
+
+__version__ = "0.1.0"
+__all__ = [
+    "Cell",
+    "DatabaseError",
+    "ErsmError",
+    "Grid",
+    "Lattice",
+    "LimitError",
+    "Listener",
+    "Resource",
+    "Space",
+    "Spaces",
+    "build",
+    "export",
+    "open",
+]

@@ -39,7 +39,9 @@ class Bitmaps:
     def within(self, scope: Scope) -> Bitmaps:
         kept = self._scope
         for clause in scope:
-            sides = [self._passing(test) if holds else kept - self._passing(test) for test, holds in clause.alternatives]
+            sides = [
+                self._passing(test) if holds else kept - self._passing(test) for test, holds in clause.alternatives
+            ]
             kept = kept & BitMap.union(*sides)
         return Bitmaps(self.context, self._extents, kept)
 
@@ -59,7 +61,7 @@ class Bitmaps:
     def _select(self, label: Label) -> BitMap:
         return BitMap.intersection(*sorted([self._scope, *(self._extents[c] for c in label)], key=len))
 
-    def _members(self, label: Label) -> Array:
+    def members(self, label: Label) -> Array:
         return members(self._selected(label))
 
     def _weights(self, resources: Array) -> Array:
@@ -67,7 +69,7 @@ class Bitmaps:
 
     def tally(self, label: Label) -> Tally:
         card = len(self._selected(label))
-        resources = slice(None) if card == len(self.context) else self._members(label)
+        resources = slice(None) if card == len(self.context) else self.members(label)
         cards = self.context.cards if isinstance(resources, slice) else self.context.count(resources)
         if self.context.weights is None:
             return Tally(card, float(card), cards, cards.astype(float))
@@ -87,21 +89,23 @@ class Bitmaps:
         for witness in (BitMap.min, BitMap.max):
             rows = self.context.rows(integers(map(witness, parts)))
             owners, others = rows.owners(), position_of[rows.items]
-            is_possible = (others >= 0) & (others != owners) & (tally.cards[rows.items] >= tally.cards[candidates][owners])
+            is_possible = (
+                (others >= 0) & (others != owners) & (tally.cards[rows.items] >= tally.cards[candidates][owners])
+            )
             suspects.append((owners * count + others)[is_possible])
         owners, others = np.divmod(np.intersect1d(suspects[0], suspects[1], assume_unique=True), count)
         holds = np.array([parts[x] <= parts[y] for x, y in zip(owners.tolist(), others.tolist(), strict=True)], bool)
         return Ragged.from_pairs(owners[holds], others[holds], count)
 
     def groups(self, concepts: Array) -> Iterator[Groups]:
-        everyone = self._members(())
+        everyone = self.members(())
         for part in chunks(len(everyone), _ROWS_AT_ONCE):
             resources = part if len(everyone) == len(self.context) else everyone[part]
             words = [self.context.masks(concepts[word], resources) for word in chunks(len(concepts), MASK_BITS)]
             yield Groups(np.stack(words, axis=1), np.ones(len(words[0]), np.int64), self._weights(everyone[part]))
 
     def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]:
-        selected = self._members(label)
+        selected = self.members(label)
         for part in chunks(len(selected), _ROWS_AT_ONCE):
             resources = selected[part]
             amounts = [np.ones(len(resources)), self._weights(resources)]
@@ -125,11 +129,11 @@ class Bitmaps:
         return np.asarray(_numbers(column)[column.codes[resources]])
 
     def measure(self, label: Label, column: str) -> tuple[float, int]:
-        numbers = self._cell_numbers(column, self._members(label))
+        numbers = self._cell_numbers(column, self.members(label))
         return float(np.nansum(numbers)), int((~np.isnan(numbers)).sum())
 
     def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
-        resources = self._members(label)
+        resources = self.members(label)
         numbers = self._weights(resources) if column is None else self._cell_numbers(column, resources)
         values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
         return zip(values.tolist(), counts.tolist(), strict=True)
@@ -144,7 +148,7 @@ class Bitmaps:
         return {name: value for name, value in found.items() if value}
 
     def _sort(self, label: Label, sorting: Sorting) -> Array:
-        resources, column = self._members(label), self._columns[sorting.column]
+        resources, column = self.members(label), self._columns[sorting.column]
         if column.order == "text":
             codes, code_of = np.unique(column.codes[resources], return_inverse=True)
             values = column.values.take(codes)

@@ -141,7 +141,9 @@ class OnDemandBackend:
         found = []
         for mask, card, weight in zip(*largest[0], strict=True) if largest else ():
             shared = own[(mask[:, None] >> np.arange(MASK_BITS) & 1).ravel()[: len(own)] == 1].tolist()
-            found.append(self._number([*root.intent, *shared], visited.card + int(card), visited.weight + float(weight)))
+            found.append(
+                self._number([*root.intent, *shared], visited.card + int(card), visited.weight + float(weight))
+            )
         return found
 
 

@@ -1,6 +1,6 @@
 """What a condition may ask about a list of spaces."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 
 import numpy as np
@@ -11,7 +11,7 @@ from ersm.core.cancel import checkpoint
 from ersm.core.errors import ErsmError
 from ersm.explore.condition import Quantity
 from ersm.explore.distance import exact_sum
-from ersm.explore.space import Space, Spaces
+from ersm.explore.space import Spaces
 from ersm.explore.user_state import hit_key
 
 _BATCH = 1 << 14
@@ -21,12 +21,6 @@ class ListFacts:
     def __init__(self, spaces: Spaces, hits: Mapping[str, int]) -> None:
         self._spaces = spaces
         self._hits = hits
-
-    def _each(self) -> Iterator[Space]:
-        for batch in chunks(len(self._spaces), _BATCH):
-            for space in self._spaces.at(np.arange(batch.start, batch.stop)):
-                checkpoint()
-                yield space
 
     def _label(self, position: int) -> Label:
         return self._spaces.at(np.array([position]))[0].label
@@ -43,11 +37,11 @@ class ListFacts:
         spaces = self._spaces
         if quantity.column is not None:
             column = spaces.lattice.measure_column(quantity.column)
-            return np.array([getattr(space.measure(column), quantity.name) for space in self._each()], float)
+            return np.array([getattr(space.measure(column), quantity.name) for space in spaces.unordered()], float)
         if quantity.name == "hits":
             if not self._hits:
                 return np.zeros(len(spaces))
-            return np.array([self._hits.get(hit_key(space.terms), 0) for space in self._each()], float)
+            return np.array([self._hits.get(hit_key(space.terms), 0) for space in spaces.unordered()], float)
         if quantity.name == "dist":
             if spaces.dists is None and len(spaces):
                 raise ErsmError("these spaces have no dist: only neighbours, expand, shrink and maxsim do")

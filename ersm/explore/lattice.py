@@ -42,19 +42,25 @@ class Lattice:
     """The spaces of at least `min_card` resources. Make one with `ersm.build` or `ersm.open`."""
 
     def __init__(
-        self, counts: Counts, min_card: int, mined: Mined | None = None, scope: Scope = (), whole: Lattice | None = None
+        self,
+        counts: Counts,
+        min_card: int,
+        mined: Mined | None = None,
+        notes: Sequence[str] = (),
+        scope: Scope = (),
+        whole: Lattice | None = None,
     ) -> None:
         self.counts, self.schema, self.min_card = counts, counts.schema, min_card
         self.scope, self.scope_key = scope, frozenset(scope)
         self.whole = self if whole is None else whole
-        self.notes: list[str] = []
+        self.notes = list(notes)
         self.on_demand = OnDemandBackend(counts)
         self._mined = MinedBackend(mined) if mined and mined.min_card <= min_card else None
         self._scoped = lru_cache(16)(self._narrow)
 
     def _narrow(self, clauses: frozenset[Clause]) -> Lattice:
         scope = tuple(sorted(clauses, key=lambda clause: clause.text))
-        return Lattice(self.counts.within(scope), self.min_card, None, scope, self)
+        return Lattice(self.counts.within(scope), self.min_card, scope=scope, whole=self)
 
     @property
     def is_mined(self) -> bool:
@@ -93,12 +99,12 @@ class Lattice:
     def refreshed(self) -> Lattice:
         """The lattice of a database table as it is now."""
         counts = self.whole.counts.refreshed()
-        return self.whole if counts is self.whole.counts else Lattice(counts, self.min_card)
+        return self.whole if counts is self.whole.counts else Lattice(counts, self.min_card, notes=self.notes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if self._mined is None or not isinstance(self.counts, Bitmaps):
             raise ErsmError("only a mined lattice can be saved; ersm.build mines one")
-        store.save(Path(path), self.counts.context, self._mined.mined)
+        store.save(Path(path).expanduser(), self.counts.context, self._mined.mined)
 
     @cached_property
     def parser(self) -> SelectionParser:
@@ -223,10 +229,20 @@ class Lattice:
         backend, _ = home._place(low)
         return Spaces(home, backend, operations.interval(backend, home._number(low, backend), integers(high.intent)))
 
+    def neighbourhood(self, space: Space, steps: int = 1) -> Spaces:
+        """The space, and those at most `steps` edges above or below it."""
+        home = self._home(space)
+        if not space.card:
+            return no_spaces(home)
+        backend, min_card = home._place(space)
+        return Spaces(home, backend, operations.neighbourhood(backend, home._number(space, backend), steps, min_card))
+
     @overload
     def filter(self, spaces: Spaces, condition: str, hits: Mapping[str, int] | None = None) -> Spaces: ...
     @overload
-    def filter(self, spaces: Iterable[Space], condition: str, hits: Mapping[str, int] | None = None) -> Sequence[Space]: ...
+    def filter(
+        self, spaces: Iterable[Space], condition: str, hits: Mapping[str, int] | None = None
+    ) -> Sequence[Space]: ...
     def filter(self, spaces: Iterable[Space], condition: str, hits: Mapping[str, int] | None = None) -> Sequence[Space]:
         """The spaces that satisfy a condition such as `'card >= 3 and has MA'`."""
         holds = parse_condition(condition, self.schema.finder)

@@ -1,5 +1,6 @@
 """expand, shrink, maxsim and interval as walks along cover edges (Zhuge and He §5)."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -26,12 +27,12 @@ def _count_visits(backend: Backend, visits: int) -> None:
         )
 
 
-def walk(backend: Backend, start: int, step: Step) -> tuple[Array, Array]:
+def walk(backend: Backend, start: int, step: Step, steps: float = math.inf) -> tuple[Array, Array]:
     """Every space that steps reach from `start`, which comes first; and those from which no step leads on."""
-    reached, ends = [np.array([start])], []
+    reached, ends = [np.array([start])], [NOTHING]
     is_seen = np.zeros(len(backend), bool)
     visits = 1
-    while len(frontier := reached[-1]):
+    while len(frontier := reached[-1]) and len(reached) <= steps:
         found = []
         for batch in chunks(len(frontier), min(_BATCH, backend.visit_limit // 100 + 1)):
             neighbours = step(frontier[batch])
@@ -133,6 +134,12 @@ def _maximal(backend: Backend, spaces: Array) -> Array:
             left -= BitMap.intersection(*sorted((holders[concept] for concept in intent), key=len))
             left.add(peak)
     return peaks[np.array(left.to_array(), np.intp)]
+
+
+def neighbourhood(backend: Backend, space: int, steps: int, min_card: int) -> Array:
+    above, _ = walk(backend, space, backend.predecessors, steps)
+    below, _ = walk(backend, space, lambda spaces: backend.successors(spaces, min_card), steps)
+    return np.append(above, below[1:])
 
 
 def interval(backend: Backend, low: int, high_intent: Array) -> Array:

@@ -209,6 +209,13 @@ class Spaces(Sequence[Space]):
         listed = [(self, position) for position in positions.tolist()]
         return spaces_at(self.lattice, self.backend, self.numbers[positions], dists, listed)
 
+    def unordered(self) -> Iterator[Space]:
+        """In the order of the arrays, which costs no sorting."""
+        for batch in chunks(len(self), _BATCH):
+            for space in self.at(np.arange(batch.start, batch.stop)):
+                checkpoint()
+                yield space
+
     @cached_property
     def _ordering(self) -> tuple[Array, Array, Array]:
         order = np.argsort(-self.cards, kind="stable")

@@ -25,7 +25,7 @@ def hit_key(terms: Iterable[str]) -> str:
 
 
 def state_path() -> Path:
-    return platformdirs.user_state_path("ersm") / "state.sqlite"
+    return Path(os.environ.get("ERSM_STATE_DIR") or platformdirs.user_state_path("ersm")) / "state.sqlite"
 
 
 class UserState:
@@ -34,7 +34,8 @@ class UserState:
     Where the file cannot be written, the state lasts for this run, and `problem` says why.
     """
 
-    def __init__(self, source: str, path: Path | None = None) -> None:
+    def __init__(self, address: str, table: str | None = None, path: Path | None = None) -> None:
+        source = address if table is None else f"{address} --table {table}"
         self._source = source.encode(errors="replace").decode()
         self._path = path or state_path()
         self._database: sqlite3.Connection | None = None

@@ -44,9 +44,7 @@ class Miner:
         self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = row_count + 1, items + 1, items, 2
         sizes = np.array([FIRST_SIZES.get(top, 0) + 4 * self._reserves[top] for top in range(k.TOPS)])
         buffers = {
-            name: np.empty(sizes[top], _TYPES.get(name, np.uint32))
-            for top, names in _BUFFERS.items()
-            for name in names
+            name: np.empty(sizes[top], _TYPES.get(name, np.uint32)) for top, names in _BUFFERS.items() for name in names
         }
         self.state = s = State(
             registers=np.zeros(k.REGISTERS, np.int64),
@@ -71,7 +69,12 @@ class Miner:
         s.pair_rank[0] = s.pair_start[0] = s.added_start[0] = s.intent_size[0] = 0
         s.pending_card[k.ROOT_PAIR], s.pending_link_count[k.ROOT_PAIR] = rows.resources, 0
         s.pending_from[k.ROOT_PAIR], s.pending_to[k.ROOT_PAIR] = 0, row_count
-        s.registers[[k.PENDING_TOP, k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP]] = k.ROOT_PAIR + 1, row_count, items, row_count
+        s.registers[[k.PENDING_TOP, k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP]] = (
+            k.ROOT_PAIR + 1,
+            row_count,
+            items,
+            row_count,
+        )
         s.registers[[k.MIN_CARD, k.WEIGHTED]] = min_card, rows.weights is not None
 
     @property

@@ -10,6 +10,7 @@ from ersm.core import limits
 from ersm.core.arrays import Array
 from ersm.core.errors import LimitError
 from ersm.mining.compiled import Runner
+from ersm.mining.listener import Listener
 from ersm.mining.miner import MOST_PAIRS, Miner
 from ersm.mining.rows import root_rows
 from ersm.model.context import Context
@@ -20,16 +21,6 @@ _PROBE_GROWTH = 6
 _OVERSHOOT = 1.25  # a last run that finds too many spaces is pruned; one that finds too few is wasted
 _PROBE_MIN_CARD = 60  # a sample in which the threshold is this high predicts the whole
 _BYTES_AN_ASSIGNMENT = 16
-
-
-class Listener:
-    """Hears how a build is going. This one ignores it."""
-
-    def note(self, text: str) -> None:
-        pass
-
-    def progress(self, spaces: int, fraction: float) -> None:
-        pass
 
 
 @dataclass(frozen=True)

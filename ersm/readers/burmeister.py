@@ -12,7 +12,9 @@ from ersm.model.schema import SchemaBuilder
 from ersm.readers.draft import Draft, no_resources, numbered
 
 # The name line, which may be a number itself, is sometimes left out.
-HEADER = re.compile(r"\s*[Bb][ \t]*\n(?:[^\n]*\n)?\s*([0-9]{1,9})[ \t]*\n\s*([0-9]{1,9})[ \t]*(?:\n[ \t]*(?=\n))?(?:\n|$)")
+HEADER = re.compile(
+    r"\s*[Bb][ \t]*\n(?:[^\n]*\n)?\s*([0-9]{1,9})[ \t]*\n\s*([0-9]{1,9})[ \t]*(?:\n[ \t]*(?=\n))?(?:\n|$)"
+)
 
 
 def read_burmeister(text: str, name: str) -> Draft:

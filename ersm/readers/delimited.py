@@ -78,7 +78,9 @@ class Delimited:
         except csv.Error as error:
             is_long = "field limit" in str(error)
             cause = f"a cell of more than {limits.CELL_BYTES:,} bytes, or " if is_long else ""
-            raise ErsmError(f"{self._name}, line {line}: {cause}a quote that is not closed where the cell ends") from error
+            raise ErsmError(
+                f"{self._name}, line {line}: {cause}a quote that is not closed where the cell ends"
+            ) from error
 
     def table(self, no_header: bool) -> Table:
         notes: list[str] = []

@@ -47,7 +47,9 @@ class Draft:
         weights = None if self.weights is None or (self.weights == 1).all() else self.weights
         measures = self.plan.measures if self.plan else []
         positions = narrowed(self.positions)
-        return Context(schema, compact, positions, weights, self.ids, self.columns, measures, self.tagged).heaviest_first()
+        return Context(
+            schema, compact, positions, weights, self.ids, self.columns, measures, self.tagged
+        ).heaviest_first()
 
 
 def no_resources(name: str) -> ErsmError:

@@ -130,9 +130,9 @@ def footers(last: Sequence[Row], width: int) -> list[Row]:
         is_lone = width > 1 and len(row.filled) == 1
         is_totals = _TOTALS.fullmatch(row.cells[0].strip()) and all(any(map(str.isdigit, c)) for c in row.filled[1:])
         is_apart = row.line > above.line + 1 and (width > 2 or len(row.cells) < width)
-        if is_lone and (_FOOTER.match(row.filled[0]) or (is_apart and " " in row.filled[0])):
-            found.insert(0, row)
-        elif width > 1 and is_totals and not any(other.cells[0] == row.cells[0] for other in filled[:at]):
+        if (is_lone and (_FOOTER.match(row.filled[0]) or (is_apart and " " in row.filled[0]))) or (
+            width > 1 and is_totals and not any(other.cells[0] == row.cells[0] for other in filled[:at])
+        ):
             found.insert(0, row)
         else:
             break

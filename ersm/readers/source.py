@@ -81,7 +81,11 @@ def _parse(source: Any, options: ReadOptions, notes: list[str]) -> Draft | Table
     if not isinstance(source, Iterable):
         raise ErsmError(f"cannot read a {type(source).__name__}: give a path, a data frame or a list of tag lists")
     rows = list(source)
-    return _parse_document(from_python(rows), "the input") if rows and isinstance(rows[0], Mapping) else read_tag_lists(rows)
+    return (
+        _parse_document(from_python(rows), "the input")
+        if rows and isinstance(rows[0], Mapping)
+        else read_tag_lists(rows)
+    )
 
 
 def _parse_file(content: Content, options: ReadOptions, wants_table: bool) -> Draft | Table:

@@ -48,7 +48,9 @@ def read_tagging(table: Table, options: ReadOptions, read_table: TableReader, no
     tag = table.column_name(str(options.tag), "--tag")
     user = None if options.user is None else table.column_name(options.user, "--user")
     roles = {resource: "resources", tag: "tags", user: "users"}
-    roles |= {find_column(name, list(table.columns)): "weights" for name in (options.weight, options.user_weight) if name}
+    roles |= {
+        find_column(name, list(table.columns)): "weights" for name in (options.weight, options.user_weight) if name
+    }
     notes += [f"  {name}  {roles.get(name, 'not used')}" for name in table.columns]
 
     resources, names = _keys(table, resource)
@@ -100,7 +102,13 @@ def _rows_by_key(table: Table, like: str) -> tuple[str, dict[str, int]]:
 
 
 def _joined(
-    further: Table, column: str, resources: Array, names: list[str], options: ReadOptions, weighs: bool, notes: list[str]
+    further: Table,
+    column: str,
+    resources: Array,
+    names: list[str],
+    options: ReadOptions,
+    weighs: bool,
+    notes: list[str],
 ) -> tuple[Draft, Array, list[str]]:
     """The resources are the rows of the further table, and then any others that have tags."""
     key, rows = _rows_by_key(further, column)
@@ -113,7 +121,9 @@ def _joined(
             raise ErsmError(f"{further.name} has no row, and so no weight, for {list(rows)[listed]!r}")
         further = further.take(np.append(np.arange(listed), np.full(len(rows) - listed, -1)))
     keys = Cells(np.arange(len(rows), dtype=np.uint32), strings_of(rows))
-    notes.append(f"{further.name}: {len(rows) - len(names):,} rows have no tags; {len(rows) - listed:,} resources no row")
+    notes.append(
+        f"{further.name}: {len(rows) - len(names):,} rows have no tags; {len(rows) - listed:,} resources no row"
+    )
     own = {name: rule for name, rule in options.columns.items() if name != options.tag}
     own_options = replace(options, id=options.id or key, weight=options.weight if weighs else None, columns=own)
     draft = read_rows(replace(further, columns=further.columns | {key: keys}), own_options, notes)

@@ -1,0 +1,3 @@
+from ersm.cli.commands import main
+
+main()

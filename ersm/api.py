@@ -1,0 +1,127 @@
+"""`build` and `open`. Readers, the miner and SQL are imported only for a source that needs them."""
+
+import os
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from ersm.backends.bitmaps import Bitmaps
+from ersm.core.errors import ErsmError
+from ersm.core.exact import resolve_min_card
+from ersm.core.text import counted
+from ersm.explore.lattice import Lattice
+from ersm.index import container, store
+from ersm.mining.listener import Listener
+from ersm.model.context import Context
+from ersm.options import ReadOptions
+from ersm.sql.address import is_database, public_address
+
+MinCard = int | str
+
+
+def build(
+    source: Any,
+    min_card: MinCard = "auto",
+    epsilon: float | None = None,
+    *,
+    max_memory: int | None = None,
+    listener: Listener | None = None,
+    **options: Any,
+) -> Lattice:
+    """Mines a file, a database table, a data frame or a list of tag lists.
+
+    `min_card` is a count, a percentage such as `"2%"`, or `"auto"`. `max_memory` is in bytes.
+    The other keywords are the reading flags of the command line, such as `facets=["a", "b"]`.
+    """
+    from ersm.mining import threshold
+
+    listener, notes = listener or Listener(), list[str]()
+    if not _is_auto(min_card):
+        resolve_min_card(min_card, 1)  # a slip is refused before a long read
+    try:
+        context = read_context(source, read_options(options | {"epsilon": epsilon}), notes)
+    finally:
+        for note in notes:
+            listener.note(note)
+    memory = max_memory or threshold.default_memory()
+    if _is_auto(min_card):
+        mined = threshold.mine_auto(context, memory, listener)
+        reason = "the whole lattice fits" if mined.min_card == 1 else "the lowest whose lattice fits the budget"
+        notes.append(f"chose min_card {mined.min_card:,} of {counted(len(context), 'resource')}: {reason}")
+        listener.note(notes[-1])
+    else:
+        mined = threshold.mine(context, resolve_min_card(min_card, len(context)), memory, listener)
+    return Lattice(Bitmaps(context), mined.min_card, mined, notes)
+
+
+def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattice:
+    """Opens an index; or a file, a data frame or a database table, to explore on demand.
+
+    `min_card` defaults to the mined one for an index, else to 1.
+    """
+    given, notes, mined = read_options(options), list[str](), None
+    if _is_index(source):
+        context, mined = store.load(Path(source).expanduser())
+        counts: Any = Bitmaps(_with_measures(context, given, source))
+    elif is_database(source) and given.tag is None:
+        from ersm.sql.source import open_table
+
+        counts = open_table(os.fspath(source), given, notes)
+    else:
+        counts = Bitmaps(read_context(source, given, notes))
+    lattice = Lattice(counts, mined.min_card if mined else 1, mined, notes)
+    if min_card is None or _is_auto(min_card):
+        return lattice
+    return Lattice(counts, resolve_min_card(min_card, lattice.root.card), mined, notes)
+
+
+def read_options(keywords: dict[str, Any]) -> ReadOptions:
+    if all(value is None for value in keywords.values()):
+        return ReadOptions()
+    from ersm.readers.config import make_options
+
+    return make_options(keywords)
+
+
+def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:
+    """What the readers take: the source itself, or the rows of its database table."""
+    if is_database(source):
+        from ersm.sql.source import read_table
+
+        return read_table(os.fspath(source), options, notes)
+    if isinstance(source, str) and "://" in source and not os.path.exists(source):
+        raise ErsmError(f"cannot open {source.partition('://')[0]}:// addresses; docs/databases.md lists the databases")
+    if options.table is not None:
+        raise ErsmError("--table is for databases; for a workbook, --sheet picks the sheet")
+    return source
+
+
+def read_context(source: Any, options: ReadOptions, notes: list[str]) -> Context:
+    from ersm.readers.source import read
+
+    return read(readable(source, options, notes), options, notes)
+
+
+def address(source: str) -> str:
+    """How to name a source from any folder, without its secrets."""
+    if is_database(source):
+        return public_address(source)
+    return source if source == "-" else os.path.abspath(os.path.expanduser(source))
+
+
+def _is_auto(min_card: MinCard) -> bool:
+    return str(min_card).strip().lower() == "auto"
+
+
+def _is_index(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and container.is_index(Path(source).expanduser())
+
+
+def _with_measures(context: Context, options: ReadOptions, source: Any) -> Context:
+    """An index is read already, so of the reading options only the measures can still change."""
+    defaults = ReadOptions()
+    for name in (field.name for field in fields(options) if field.name != "measures"):
+        if getattr(options, name) != getattr(defaults, name):
+            raise ErsmError(f"{source} is an index, so --{name.replace('_', '-')} cannot apply; give it to ersm build")
+    lattice = Lattice(Bitmaps(context), 1)
+    return replace(context, measures=[lattice.measure_column(name) for name in options.measures] or context.measures)

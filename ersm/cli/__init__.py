@@ -1,0 +1,1 @@
+"""The `ersm` command: a thin skin on the library."""

@@ -1,0 +1,60 @@
+"""Where results go, and how a build shows its progress."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, cast
+
+from ersm.cli.source import Source, tell
+from ersm.core.errors import ErsmError
+from ersm.core.files import replacing
+from ersm.core.text import visible
+from ersm.mining.listener import Listener
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class _Terminal(io.TextIOBase):
+    def write(self, text: str) -> int:
+        return sys.stdout.write("\n".join(map(visible, text.split("\n"))))
+
+
+def check_not_input(path: Path, inputs: Iterable[str]) -> None:
+    if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in inputs):
+        raise ErsmError(f"{path} is an input, so it will not be overwritten")
+
+
+@contextmanager
+def writing(path: Path | None, source: Source, force: bool) -> Iterator[IO[str]]:
+    if path is None or str(path) == "-":
+        yield cast(IO[str], _Terminal()) if sys.stdout.isatty() else sys.stdout
+        return
+    check_not_input(path, source.files())
+    if path.exists() and not (force and path.is_file()):
+        raise ErsmError(f"{path} exists, so it will not be overwritten" + ("; --force allows it" * path.is_file()))
+    with replacing(path, text=True) as file:
+        yield file
+
+
+class BuildProgress(Listener, ExitStack):
+    """Notes always; a bar only on a terminal."""
+
+    _bar: "Progress | None" = None
+
+    def note(self, text: str) -> None:
+        tell(text)
+
+    def progress(self, spaces: int, fraction: float) -> None:
+        if self._bar is None and spaces > 1000 and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+            columns = ("mining", BarColumn(), "{task.description}", TimeElapsedColumn())
+            self._bar = self.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
+            self._bar.add_task("", total=1)
+        if self._bar is not None:
+            self._bar.update(self._bar.task_ids[0], completed=fraction, description=f"{spaces:,} spaces")

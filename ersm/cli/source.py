@@ -1,0 +1,117 @@
+"""SOURCE and the reading flags, which every command shares, and how a command ends."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import Annotated, Any
+
+import typer
+
+from ersm import __version__, api
+from ersm.core.errors import ErsmError, describe
+from ersm.core.text import visible
+from ersm.explore.lattice import Lattice
+from ersm.explore.user_state import UserState
+from ersm.options import ReadOptions
+
+_FLAGS = [field for field in fields(ReadOptions) if field.metadata]
+_SOURCE_HELP = "An index, a data file, - for standard input, or a database URL."
+_MIN_CARD_HELP = "The fewest resources in a space: a count, a percentage, or auto."
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    min_card: str | None
+    options: dict[str, Any]
+
+    def open(self) -> Lattice:
+        return api.open(self.path, self.min_card, **self.options)
+
+    def user_state(self) -> UserState:
+        return UserState(api.address(self.path), self.options.get("table"))
+
+    def files(self) -> list[str]:
+        """Everything that is read, and so must not be written."""
+        options = api.read_options(self.options)
+        named = (getattr(options, field.name) for field in _FLAGS if field.metadata["metavar"] == "FILE")
+        address = api.address(self.path).partition("?")[0]
+        return [address.partition(":///")[2] or address, *(os.fspath(path) for path in named if path)]
+
+    def arguments(self) -> list[str]:
+        """The flags that open it again, from any folder."""
+        given = {"min_card": self.min_card} | self.options
+        files = [field.name for field in _FLAGS if field.metadata["metavar"] == "FILE"]
+        return [
+            "--"
+            + name.replace("_", "-")
+            + ("" if value is True else f"={api.address(value) if name in files else value}")
+            for name, value in given.items()
+            if value is not None
+        ]
+
+
+def _parameter(name: str, annotation: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _reading_flags() -> Iterator[inspect.Parameter]:
+    yield _parameter("min_card", Annotated[str | None, typer.Option(help=_MIN_CARD_HELP, metavar="N|P%|auto")])
+    for field in _FLAGS:
+        flag, metavar = "--" + field.name.replace("_", "-"), field.metadata["metavar"]
+        option = typer.Option(flag, help=field.metadata["help"], metavar=metavar or None, rich_help_panel="Reading")
+        yield _parameter(field.name, Annotated[(str | None) if metavar else (bool | None), option])
+
+
+def with_source(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns a command's first parameter, a `Source`, into the SOURCE argument and the reading flags."""
+    first, *own = inspect.signature(command).parameters.values()
+    flags = [flag for flag in _reading_flags() if flag.name not in {parameter.name for parameter in own}]
+
+    @functools.wraps(command)
+    def run(source: str, **values: Any) -> None:
+        options = {flag.name: value for flag in flags if (value := values.pop(flag.name)) not in (None, False)}
+        with clean_exit():
+            command(Source(source, options.pop("min_card", None), options), **values)
+
+    argument = first.replace(annotation=Annotated[str, typer.Argument(help=_SOURCE_HELP, metavar="SOURCE")])
+    run.__signature__ = inspect.Signature([argument, *own, *flags])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (argument, *own, *flags)}
+    return run
+
+
+def tell(text: str) -> None:
+    print(visible(text), file=sys.stderr)
+
+
+@contextmanager
+def clean_exit() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ErsmError, OSError, MemoryError) as error:
+        tell(f"ersm: {describe(error)}")
+        raise typer.Exit(2) from error
+    except KeyboardInterrupt:
+        tell("ersm: interrupted")
+        raise typer.Exit(130) from None
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"ersm {__version__}")
+        raise typer.Exit
+
+
+Version = Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")]
+
+
+def new_app() -> typer.Typer:
+    # A traceback with local variables could show a password.
+    return typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})

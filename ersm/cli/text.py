@@ -1,0 +1,78 @@
+"""Results as lines for a person to read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from rich.cells import cell_len
+
+from ersm.backends.protocols import Label
+from ersm.core.text import counted, rounded_text, visible
+from ersm.explore.grid import Grid
+from ersm.explore.space import Space
+from ersm.explore.wording import ANY, Wording
+
+
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(visible(line))
+
+
+def _sizes(space: Space, with_dist: bool) -> dict[str, str]:
+    sizes = {"card": f"{space.card:,}"}
+    if space.lattice.counts.is_weighted:
+        sizes["weight"] = rounded_text(space.weight)
+    if with_dist and space.dist is not None:
+        sizes["dist"] = f"{space.dist:.3f}"
+    for column, measure in space.measures.items():
+        sizes |= {f"sum({column})": rounded_text(measure.sum), f"mean({column})": rounded_text(measure.mean)}
+    return sizes
+
+
+def space_lines(spaces: Iterable[Space], wording: Wording, here: Space | None = None) -> Iterator[str]:
+    """Each by its closed view, or by its difference from `here`."""
+    for at, space in enumerate(spaces):
+        sizes = _sizes(space, here is None)
+        if at == 0:
+            yield "".join(f"{name:>11} " for name in sizes) + (" closed view" if here is None else "")
+        name = wording.view(space) if here is None else wording.difference(here, space)
+        yield "".join(f"{size:>{max(11, len(title))}} " for title, size in sizes.items()) + f" {name}"
+
+
+def search_lines(space: Space, asked: Label, wording: Wording, top: int, limit: int) -> Iterator[str]:
+    def section(title: str, lines: Iterable[str], left_out: str = "") -> Iterator[str]:
+        yield from ("", title, *lines, *([f"  … {left_out}; --limit shows more"] if left_out else []))
+
+    lattice = space.lattice.whole
+    weights = f", weight {rounded_text(space.weight)}, mean {rounded_text(space.mean_weight)}"
+    yield f"{space.card:,} of {counted(lattice.root.card, 'resource')}" + weights * lattice.counts.is_weighted
+    if not space.card:
+        return
+    if space.below_min_card:
+        yield f"under min_card {lattice.min_card:,}, so answered at min_card 1"
+    for column, measure in space.measures.items():
+        yield f"{column}: sum {rounded_text(measure.sum)}, mean {rounded_text(measure.mean)}"
+    yield f"closed view: {', '.join(space.closed_view) or ANY}"
+    if also := wording.also_true(space, asked):
+        yield f"also true: {', '.join(also)}"
+    views = space.shortest_views(limit)
+    yield from section("Irreducible views", (f"  {', '.join(view) or ANY}" for view in views), "cut" * views.truncated)
+    for title, spaces in (("Predecessors", space.predecessors), ("Successors", space.successors)):
+        more = f"{len(spaces) - limit:,} more" if len(spaces) > limit else ""
+        yield from section(f"{title} ({len(spaces):,})", space_lines(islice(spaces, limit), wording, space), more)
+    shown = (f"  {r.id}" + f"  {rounded_text(r.weight)}" * lattice.counts.is_weighted for r in space.top(top))
+    yield from section("Top resources", shown)
+
+
+def _aligned(rows: Sequence[Sequence[str]], names: int) -> Iterator[str]:
+    """The first `names` columns are text, and the rest numbers."""
+    rows = [[visible(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        yield "  ".join(cell + gaps[at] if at < names else gaps[at] + cell for at, cell in enumerate(row))
+
+
+def grid_lines(grid: Grid, is_weighted: bool) -> Iterator[str]:
+    amounts = ["card", *["weight"] * is_weighted, *["sum", "mean"] * (grid.measure is not None)]
+    rows = [[*(at or "(none)" for at in cell.at), *(rounded_text(getattr(cell, a)) for a in amounts)] for cell in grid]
+    return _aligned([[*grid.axes, *amounts], *rows], len(grid.axes))

@@ -1,0 +1,75 @@
+"""`export`: a lattice or a neighbourhood as a graph, its exact rules, or its context."""
+
+from collections.abc import Callable, Iterator
+from typing import IO
+
+import numpy as np
+
+from ersm.backends.bitmaps import Bitmaps
+from ersm.core.arrays import chunks
+from ersm.core.errors import ErsmError, LimitError
+from ersm.core.text import told_apart, visible
+from ersm.explore.lattice import Lattice
+from ersm.explore.space import Space, Spaces
+from ersm.exports import graphs
+from ersm.exports.records import Record
+from ersm.exports.tables import write_csv
+
+_MARKS_AT_ONCE = 1 << 22
+
+
+def _rules(spaces: Spaces) -> Iterator[Record]:
+    """An irreducible view implies the rest of its closed view, with no exception."""
+    for space in spaces.unordered():
+        views = space.irreducible_views
+        if views.truncated:
+            raise LimitError(f"{space!r} has too many irreducible views to list its rules; try a larger min_card")
+        for view in views:
+            if implied := [name for name in space.closed_view if name not in view]:
+                yield {"if": view, "then": implied, "card": space.card, "weight": space.weight}
+
+
+def _write_rules(file: IO[str], spaces: Spaces) -> None:
+    if not write_csv(file, _rules(spaces)):
+        file.write("if,then,card,weight\n")
+
+
+def _write_context(file: IO[str], space: Space) -> None:
+    """Ancestors are spelled out, and no object is named like an attribute: other tools need both."""
+    counts = space.lattice.counts
+    if not isinstance(counts, Bitmaps):
+        raise ErsmError("a context holds every row, so it comes from a file or an index; ersm build makes one")
+    context = counts.context
+    resources = counts.members(space.label) if space.card else np.empty(0, np.intp)
+    resources = resources[np.argsort(context.positions[resources], kind="stable")]
+    occurs = space.lattice.tally(space).cards > 0
+    attributes = told_apart(visible(context.schema.names[concept]) for concept in np.flatnonzero(occurs).tolist())
+    objects = told_apart((visible(name).strip() or "unnamed" for name in context.names(resources)), attributes)
+    file.write(f"B\n\n{len(objects)}\n{len(attributes)}\n\n")
+    file.writelines(f"{name}\n" for name in (*objects, *attributes))
+    column_of = np.cumsum(occurs) - 1
+    for batch in chunks(len(resources), _MARKS_AT_ONCE // (len(attributes) + 1) + 1):
+        rows = context.rows(resources[batch])
+        marks = np.full((len(rows), len(attributes) + 1), ord("."), np.uint8)
+        marks[rows.owners(), column_of[rows.items]], marks[:, -1] = ord("X"), ord("\n")
+        file.write(marks.tobytes().decode())
+
+
+_WRITERS: dict[str, Callable[[IO[str], Spaces], None]] = {
+    "dot": graphs.write_dot,
+    "graphml": graphs.write_graphml,
+    "json": graphs.write_node_link,
+    "csv": graphs.write_node_rows,
+    "rules": _write_rules,
+}
+FORMATS = (*_WRITERS, "cxt")
+
+
+def export(lattice: Lattice, file: IO[str], format: str, around: Space | None = None, steps: int = 1) -> None:
+    """Writes the whole lattice, or what is within `steps` edges of a space. For `cxt`, the space's resources."""
+    if format not in FORMATS:
+        raise ErsmError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
+    if format == "cxt":
+        _write_context(file, around or lattice.root)
+    else:
+        _WRITERS[format](file, lattice.spaces() if around is None else lattice.neighbourhood(around, steps))

@@ -1,0 +1,110 @@
+"""Every operation against brute force, on the mined lattice and on bitmaps."""
+
+import csv
+import json
+import random
+
+import pytest
+
+import ersm
+from ersm.mining import compiled, miner
+from tests.comparison import compare, same_spaces
+from tests.conftest import BOOKS, ROOT
+from tests.oracle import Oracle, random_oracle
+
+
+@pytest.fixture(params=["interpreted", "compiled"])
+def kernel(request, monkeypatch):
+    """Runs the miner one way, from buffers so small that all of them must grow."""
+    monkeypatch.setattr(compiled.Runner, "is_compiled", request.param == "compiled")
+    monkeypatch.setattr(miner, "FIRST_SIZES", {})
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_saved_index(seed, kernel, tmp_path):
+    oracle = random_oracle(seed)
+    ersm.build(oracle.document, oracle.min_card, float(oracle.epsilon)).save(tmp_path / "l.idx")
+    lattice = ersm.open(tmp_path / "l.idx")
+    assert lattice.size == (len(oracle.spaces), sum(len(oracle.shrink(space, 0)) for space in oracle.spaces))
+    compare(lattice, oracle, seed)
+
+
+@pytest.mark.parametrize("seed", range(60, 120))
+def test_bitmaps(seed):
+    oracle = random_oracle(seed)
+    compare(ersm.open(oracle.document, oracle.min_card, epsilon=oracle.epsilon), oracle, seed)
+
+
+@pytest.mark.parametrize("seed", range(120, 140))
+def test_index_opened_at_another_threshold(seed, tmp_path):
+    oracle = random_oracle(seed)
+    ersm.build(oracle.document, 2, float(oracle.epsilon)).save(tmp_path / "l.idx")
+    for min_card in (1, 3):
+        compare(ersm.open(tmp_path / "l.idx", min_card), oracle.at(min_card), seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_more_concepts_than_a_mask_holds(seed, kernel):
+    rng = random.Random(seed)
+    concepts = [f"c{number}" for number in range(rng.randint(90, 200))]
+    density = rng.uniform(0.15, 0.7)
+    labels = [[concept for concept in concepts if rng.random() < density] for _ in range(8)]
+    resources = {f"r{at}": {"weight": rng.randint(1, 3), "labels": {"u": rng.choice(labels)}} for at in range(20)}
+    document = {"schema": {concept: [] for concept in concepts}, "users": {"u": 1}, "resources": resources}
+    oracle = Oracle(document, rng.randint(1, 3))
+    for lattice in (ersm.build(document, oracle.min_card), ersm.open(document, oracle.min_card)):
+        for found, space in zip(lattice, same_spaces(lattice.spaces(), oracle.spaces, oracle), strict=True):
+            same_spaces(found.successors, oracle.shrink(space, 0), oracle)
+            same_spaces(found.predecessors, oracle.expand(space, 0), oracle)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_unused_concept_changes_nothing(seed):
+    oracle = random_oracle(seed)
+    wider = oracle.document | {"schema": {"unused": [], **oracle.children, "c0": [*oracle.children["c0"], "leaf"]}}
+    same_spaces(ersm.build(wider, oracle.min_card, float(oracle.epsilon)).spaces(), oracle.spaces, oracle)
+
+
+def test_books_gives_the_published_example(tmp_path):
+    expected = json.loads((ROOT / "tests/fixtures/books.expected.json").read_text())
+    ersm.build(BOOKS, expected["min_card"], expected["epsilon"]).save(tmp_path / "l.idx")
+    lattice = ersm.open(tmp_path / "l.idx")
+
+    def named(spaces):
+        return sorted("".join(sorted(resource.id for resource in space.resources())) for space in spaces if space)
+
+    spaces = {named([space])[0]: space for space in lattice}
+    assert spaces.keys() == {entry["resources"] for entry in expected["spaces"]}
+    for entry in expected["spaces"]:
+        space = spaces[entry["resources"]]
+        assert (space.card, space.weight) == (entry["card"], pytest.approx(entry["weight"]))
+        assert sorted(space.closed_view) == entry["closed_view"]
+        assert sorted(map(list, space.irreducible_views)) == sorted(entry["irreducible_views"])
+        assert named(space.successors) == entry["successors"]
+    for entry in expected["operations"]:
+        arguments = [spaces[name] for name in entry["of"]] + [
+            entry[key] for key in ("delta", "weighted") if key in entry
+        ]
+        result = getattr(lattice, entry["op"])(*arguments)
+        assert named([result] if entry["op"] in ("join", "meet") else result) == entry["gives"], entry
+
+
+def test_thresholds_are_exact():
+    lattice = ersm.build([["a"]] * 4 + [["b"]], 1)
+    assert lattice.shrink(lattice.root, 0.2) == []  # 1 − 4/5 < 0.2 in floats
+    users = {"u1": 0.1, "u2": 0.2, "u3": 0.7}
+    document = {"users": users, "resources": {"r": {"labels": {"u1": ["a"], "u2": ["a"], "u3": ["b"]}}}}
+    assert list(ersm.build(document, 1, epsilon=0.3).root.closed_view) == ["b"]
+    assert ersm.build([["a"]] * 7 + [["b"]] * 18, "28%").min_card == 7
+
+
+def test_known_lattices_of_public_data(data):
+    with (data / "expected_lattices.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    with_views = sorted((row for row in rows if row["file"].startswith("fimi")), key=lambda row: int(row["spaces"]))[:3]
+    assert len(rows) > 10
+    for row in rows:
+        lattice = ersm.build(data / row["file"], row["min_card"])
+        assert lattice.size == (int(row["spaces"]), int(row["edges"])), row
+        if row in with_views:
+            assert sum(len(space.irreducible_views) for space in lattice) == int(row["irreducible_views"]), row
