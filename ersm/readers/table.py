@@ -22,6 +22,8 @@ from ersm.core.errors import LimitError
 from ersm.core.text import number_text, told_apart
 from ersm.model.names import require_column
 
+KEY_SEPARATOR = ", "  # between the cells of an id that takes several
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -55,6 +57,7 @@ class Table:
     line_of: Callable[[int], int] | None = None
     has_header: bool = True
     may_use_decimal_comma: bool = False
+    primary_key: tuple[str, ...] | None = None  # of a database table, where it may be empty
 
     @classmethod
     def of(cls, name: str, header: Sequence[str], cells: Sequence[Cells], **fields: Any) -> Table:

@@ -1,5 +1,7 @@
 """One resource a row: applies a plan to a table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,7 +9,7 @@ import pyarrow.compute as pc
 from ersm.columns import lists
 from ersm.columns.concepts import NO_CONCEPT, is_missing, numbers_of, value_concepts
 from ersm.columns.numbers import is_plain, parse_numbers
-from ersm.columns.plan import make_plan
+from ersm.columns.plan import Plan, make_plan
 from ersm.columns.rule import NATIVE_SEPARATOR, Rule
 from ersm.columns.strings import Strings, picked, strings_of, texts_of
 from ersm.core.arrays import Array, Ragged, narrowed
@@ -17,13 +19,13 @@ from ersm.model.context import Block, Column
 from ersm.model.schema import SchemaBuilder
 from ersm.options import ReadOptions
 from ersm.readers.draft import Draft, no_resources, numbered
-from ersm.readers.table import Cells, Table
+from ersm.readers.table import KEY_SEPARATOR, Cells, Table
 
 
 def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Draft:
     if not table.rows:
         raise no_resources(table.name)
-    plan = make_plan(table.profiles(), options, table.may_use_decimal_comma)
+    plan = make_plan(table.profiles(), with_key(options, table.primary_key), table.may_use_decimal_comma)
     notes += plan.lines()
     draft = Draft(SchemaBuilder(), numbered(table.rows), plan=plan, tagged=False)
     marks = []
@@ -37,7 +39,12 @@ def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Draft:
             (marks if rule.kind == "mark" else draft.blocks).append(block)
     if marks:
         draft.blocks.append(Block.of(_side_by_side(marks, table.rows)))
-    if plan.id is not None:
+    naming = None if table.primary_key is None else naming_columns(plan, options, table.primary_key)
+    if naming is not None and naming != (plan.id,):
+        parts = (picked(table.columns[name].values, table.columns[name].codes) for name in naming)
+        ids = pc.binary_join_element_wise(*parts, strings_of([KEY_SEPARATOR])[0])
+        draft.ids = Column("id", np.arange(table.rows, dtype=np.uint32), texts_of(ids))
+    elif plan.id is not None:
         cells = table.columns[plan.id]
         draft.ids = Column(plan.id, cells.codes, texts_of(cells.values))
         if len(cells.values) < table.rows or is_missing(Rule("shown"), cells.values).any():
@@ -46,6 +53,19 @@ def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Draft:
     if plan.weight is not None:
         draft.weights = weights_of(table, plan.weight, plan.rules[plan.weight].decimal)
     return draft
+
+
+def with_key(options: ReadOptions, primary_key: tuple[str, ...] | None) -> ReadOptions:
+    if options.id is None and primary_key and len(primary_key) == 1:
+        return replace(options, id=primary_key[0])
+    return options
+
+
+def naming_columns(plan: Plan, options: ReadOptions, primary_key: tuple[str, ...]) -> tuple[str, ...]:
+    """The rows of a database have no numbers, so cells name them: all cells, where no fewer will do."""
+    if options.id is None and primary_key:
+        return primary_key
+    return tuple(plan.rules) if plan.id is None else (plan.id,)
 
 
 def column_block(builder: SchemaBuilder, name: str | None, rule: Rule, cells: Cells, numbers: Array | None) -> Block:
