@@ -23,3 +23,4 @@ IRREDUCIBLE_VIEWS = 10_000
 VIEW_SEARCH_STEPS = 100_000
 GRID_ENTRIES = 50_000_000
 SQL_CONCEPTS_A_QUERY = 20_000
+SQL_PROFILED_VALUES = 20_000  # of a column: rules are inferred from its commonest values

@@ -74,13 +74,13 @@ def parse_address(source: str) -> Address:
 
 def _split_login(rest: str) -> tuple[str, str]:
     """People paste passwords that hold @, / and ? unescaped, so the login ends at the last @ that can end it."""
-    ends = [match.start() for match in re.finditer("@", rest)]
-    for parameter in _FIRST_PARAMETER.finditer(rest):
+    end = rest.rfind("@")
+    if (parameter := _FIRST_PARAMETER.search(rest)) and parameter.start() < end:
         hosts = rest[: parameter.start()].rpartition("@")[2].partition("/")[0]
-        if all(map(_HOST.fullmatch, hosts.split(","))):
-            ends = [end for end in ends if end < parameter.start()]
-            break
-    return (rest[: ends[-1]], rest[ends[-1] + 1 :]) if ends else ("", rest)
+        path_follows = re.match(r"@[^?;&=]*/", rest[end:]) and ":" in rest[: parameter.start()]
+        if not path_follows and all(map(_HOST.fullmatch, hosts.split(","))):
+            end = rest.rfind("@", 0, parameter.start())
+    return rest[: max(end, 0)], rest[end + 1 :]
 
 
 def _file_engine(path: str) -> str | None:

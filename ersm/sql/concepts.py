@@ -1,0 +1,97 @@
+"""Concepts as SQL: the condition for having one, and the keys that sort rows by which of several they have."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ersm.columns.concepts import NO_CONCEPT
+from ersm.core import limits
+from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, chunks, distinct, grouped, integers, offsets
+from ersm.core.errors import LimitError
+from ersm.model.schema import Schema
+from ersm.sql import syntax
+from ersm.sql.facets import Facet
+from ersm.sql.field import Raw
+
+SHARED, UNUSED = -1, -2
+
+
+class Split(NamedTuple):
+    """Rows that are equal in `key` have the same concepts, among those asked about."""
+
+    key: str
+    concepts_of: Callable[[Raw], frozenset[int]]
+
+
+class SqlConcepts:
+    def __init__(self, schema: Schema, facets: Iterable[Facet]) -> None:
+        self.schema = schema
+        self.facets = [facet for facet in facets if (facet.concepts != NO_CONCEPT).any()]
+        self._firsts = offsets(integers(len(facet.concepts) for facet in self.facets))
+        lowest = np.concatenate([NOTHING, *(facet.concepts for facet in self.facets)])
+        self._held = schema.with_ancestors(Ragged(np.arange(len(lowest) + 1), lowest).where(lowest != NO_CONCEPT))
+        self._entries = self._held.transposed(len(schema))
+        self._facet_of_entry = np.repeat(np.arange(len(self.facets)), np.diff(self._firsts))
+
+        holders = Ragged.from_pairs(self._held.items, self._facet_of_entry[self._held.owners()], len(schema))
+        self.owners = np.where(holders.lengths() > 0, SHARED, UNUSED)  # or the one facet that gives the concept
+        is_alone = holders.lengths() == 1
+        self.owners[is_alone] = holders.items[holders.starts[:-1][is_alone]]
+        self.has = lru_cache(4096)(lambda concept: self.has_any([concept]))
+
+    def has_any(self, concepts: Sequence[int]) -> str:
+        entries = distinct(self._entries.take(integers(concepts)).items).astype(np.int64)
+        by_facet = grouped(self._facet_of_entry[entries]) if len(entries) else ()
+        return syntax.any_of(self.facets[at].condition(entries[own] - self._firsts[at]) for at, own in by_facet)
+
+    def held(self, facet: int, raws: Iterable[Raw]) -> Ragged:
+        """For each key of a facet, the concepts that it gives."""
+        entries = Ragged.from_lists([self.facets[facet].entries_of(raw) for raw in raws])
+        concepts = self._held.take(entries.items + self._firsts[facet])
+        return Ragged.from_pairs(np.repeat(entries.owners(), concepts.lengths()), concepts.items, len(entries))
+
+    def divided(self, concepts: Array) -> tuple[dict[int, Array], list[int]]:
+        """The concepts that are best found by grouping on their facet, by facet; and those to test one by one."""
+        by_facet, tested = {}, []
+        for shifted, places in grouped(self.owners[concepts] - UNUSED) if len(concepts) else ():
+            owner = shifted + UNUSED
+            if owner >= 0 and len(places) > self.facets[owner].most_tested:
+                by_facet[owner] = concepts[places]
+            elif owner != UNUSED:
+                tested += concepts[places].tolist()
+        return by_facet, tested
+
+    def masks(self, concepts: Sequence[int], bits: int = MASK_BITS) -> list[str]:
+        if len(concepts) > limits.SQL_CONCEPTS_A_QUERY:
+            raise LimitError(f"that would test over {limits.SQL_CONCEPTS_A_QUERY:,} concepts at once; raise --min-card")
+        return [syntax.mask_of(list(map(self.has, concepts[word]))) for word in chunks(len(concepts), bits)]
+
+    def facet_split(self, facet: int, concepts: Array) -> Split:
+        wanted, own, first = frozenset(concepts.tolist()), self.facets[facet], int(self._firsts[facet])
+
+        @lru_cache(1 << 16)
+        def of_entry(entry: int) -> frozenset[int]:
+            return wanted.intersection(self._held[first + entry].tolist())
+
+        return Split(own.key, lru_cache(4096)(lambda raw: frozenset().union(*map(of_entry, own.entries_of(raw)))))
+
+    def splits(self, concepts: Array, bits: int = MASK_BITS) -> list[Split]:
+        """Between them they tell which of the concepts a row has."""
+        by_facet, tested = self.divided(concepts)
+        words = zip(self.masks(tested, bits), chunks(len(tested), bits), strict=True)
+        by_mask = [_mask_split(mask, tested[word]) for mask, word in words]
+        return [*(self.facet_split(facet, own) for facet, own in by_facet.items()), *by_mask]
+
+
+def _mask_split(mask: str, concepts: Sequence[int]) -> Split:
+    return Split(mask, lambda raw: frozenset(in_mask(int(raw or 0), concepts)))
+
+
+def in_mask(mask: int, concepts: Sequence[int]) -> list[int]:
+    found = []
+    while mask:
+        found.append(concepts[(mask & -mask).bit_length() - 1])
+        mask &= mask - 1
+    return found

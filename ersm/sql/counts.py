@@ -1,0 +1,132 @@
+"""The counting interface over a table that stays in its database."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ersm.backends.protocols import Groups, Label, Placed, Resource, Sorting, Tally
+from ersm.core import limits
+from ersm.core.arrays import Array, Ragged
+from ersm.model.context import Order
+from ersm.model.schema import Schema
+from ersm.model.scope import Between, Has, Scope, Test
+from ersm.sql import syntax
+from ersm.sql.concepts import Split, SqlConcepts
+from ersm.sql.engines.base import Row
+from ersm.sql.implications import Inclusions
+from ersm.sql.listing import Listing
+from ersm.sql.relation import Relation
+from ersm.sql.tally import count_concepts
+
+
+@dataclass(frozen=True, eq=False)
+class SqlCounts:
+    relation: Relation
+    concepts: SqlConcepts
+    listing: Listing
+    measures: Sequence[str]
+    reopen: Callable[[], SqlCounts]
+    scope: str = syntax.ALWAYS
+    visit_limit: int = limits.SQL_VISITS
+
+    @property
+    def schema(self) -> Schema:
+        return self.concepts.schema
+
+    @cached_property
+    def columns(self) -> dict[str, Order]:
+        return {name: column.rule.type for name, column in self.listing.columns.items()}
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.listing.weight is not None
+
+    def within(self, scope: Scope) -> SqlCounts:
+        clauses = (syntax.any_of(sorted(self._outcome(*each) for each in clause.alternatives)) for clause in scope)
+        return replace(self, scope=syntax.all_of([self.scope, *clauses]))
+
+    def _outcome(self, test: Test, holds: bool) -> str:
+        if isinstance(test, Has):
+            condition = self.concepts.has(test.concept)
+        else:
+            column = self.listing.columns[test.column]
+            condition = column.between(test) if isinstance(test, Between) else column.matching(test)
+        return condition if holds else syntax.negated(condition)
+
+    def refreshed(self) -> SqlCounts:
+        self.close()  # a database file may have been replaced
+        return self.reopen()
+
+    def close(self) -> None:
+        self.relation.session.close()
+
+    def _where(self, label: Label) -> str:
+        return syntax.all_of([self.scope, *map(self.concepts.has, label)])
+
+    def _number(self, column: str) -> str:
+        return self.relation.engine.double(self.listing.columns[column].numeric.sql)
+
+    def tally(self, label: Label) -> Tally:
+        return count_concepts(self.relation, self.concepts, self._where(label), self.listing.weight)
+
+    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
+        return Inclusions(self.relation, self.concepts, self._where(label), tally).among(candidates)
+
+    def _grouped(
+        self, label: Label, keys: Sequence[str], more: Sequence[str] = ()
+    ) -> Iterator[tuple[list[Row], Array]]:
+        """Batches of groups: a column for each key; and a row each of cards, weights and the further aggregates."""
+        size = f"SUM({self.listing.weight})" if self.listing.weight else "COUNT(*)"
+        key_items, key_names = syntax.aliased(keys, "k")
+        items, names = syntax.aliased(["COUNT(*)", size, *more], "a")
+        places = ", ".join(str(place) for place in range(1, len(keys) + 1))
+        groups = f"SELECT {', '.join([*key_items, *items])} {self.relation.rows(self._where(label))}"
+        fetched = ", ".join([*syntax.aliased(map(self.relation.engine.fetched, key_names), "v")[0], *names])
+        sql = f"SELECT {fetched} FROM ({groups}{' GROUP BY ' if keys else ''}{places}) g WHERE a0 > 0"
+        for batch in self.relation.session.batches(sql):
+            columns: list[Row] = list(zip(*batch, strict=True))
+            yield columns[: len(keys)], np.nan_to_num(np.array(columns[len(keys) :], float))
+
+    def groups(self, concepts: Array) -> Iterator[Groups]:
+        for words, (cards, weights) in self._grouped((), self.concepts.masks(concepts.tolist())):
+            yield Groups(
+                np.array([list(map(int, word)) for word in words], np.int64).T, cards.astype(np.int64), weights
+            )
+
+    def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]:
+        splits = [self.concepts.splits(axis) for axis in axes]
+        more = [] if measure is None else [f"{function}({self._number(measure)})" for function in ("SUM", "COUNT")]
+        for keys, amounts in self._grouped(label, [split.key for own in splits for split in own], more):
+            remaining = iter(keys)
+            positions = [
+                _positions(axis, [(split, next(remaining)) for split in own], amounts.shape[1])
+                for axis, own in zip(axes, splits, strict=True)
+            ]
+            yield Placed(positions, list(amounts))
+
+    def measure(self, label: Label, column: str) -> tuple[float, int]:
+        number, rows = self._number(column), self.relation.rows(self._where(label))
+        total, held = self.relation.session.query(f"SELECT SUM({number}), COUNT({number}) {rows}")[0]
+        return float(total or 0), held
+
+    def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
+        number = (self.listing.weight or self.relation.engine.double("1")) if column is None else self._number(column)
+        rows = self.relation.rows(syntax.all_of([self._where(label), f"{number} IS NOT NULL"]))
+        groups = self.relation.session.stream(f"SELECT x, COUNT(*) FROM (SELECT {number} AS x {rows}) r GROUP BY x")
+        return ((float(value), count) for value, count in groups)
+
+    def constants(self, label: Label) -> dict[str, str]:
+        return self.listing.constants(self._where(label))
+
+    def resources(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
+        return self.listing.resources(self._where(label), start, count, sorting)
+
+
+def _positions(axis: Array, keys: list[tuple[Split, Row]], groups: int) -> Ragged:
+    places = {concept: place for place, concept in enumerate(axis.tolist())}
+    parts = [[[places[concept] for concept in split.concepts_of(raw)] for raw in raws] for split, raws in keys]
+    return Ragged.united(list(map(Ragged.from_lists, parts)), groups)

@@ -1,0 +1,173 @@
+"""An engine: how to connect, how to read its catalog, and its dialect. The defaults are standard SQL."""
+
+import importlib
+import math
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ersm.core.errors import ErsmError
+from ersm.sql.address import Address
+from ersm.sql.field import Field, Raw, Storage
+
+Row = Sequence[Any]
+Query = Callable[[str], list[Row]]
+TableName = tuple[str, ...]
+
+CONNECT_SECONDS = 10
+PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})?$"
+WHITESPACE = " \t\n\r\f\v\xa0\u2009\u202f\u3000"
+_CONTROL = re.compile(r"([\x00-\x1f\x7f])")
+
+
+class Connection(NamedTuple):
+    rows: Callable[[str], Iterator[Row]]  # streams
+    interrupt: Callable[[], object]  # called from another thread
+    close: Callable[[], object]
+
+
+class Declared(NamedTuple):
+    """A column in the catalog."""
+
+    name: str
+    type: str
+    place_in_key: int | None = None
+
+
+class Engine(ABC):
+    text_type = "VARCHAR"
+    double_type = "DOUBLE"
+    quote = '"'
+    no_limit = "LIMIT ALL"
+    widest_select = 1000
+    most_counted = 12  # of a column's concepts; for more, GROUP BY is faster than a COUNT for each
+    password_variables: tuple[str, ...] = ()
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+
+    @abstractmethod
+    def connect(self) -> Connection:
+        """A connection that only reads."""
+
+    @abstractmethod
+    def tables(self, query: Query) -> dict[str, TableName]:
+        """Tables and views, by the name that a user would give."""
+
+    @abstractmethod
+    def columns(self, query: Query, table: TableName) -> list[Declared]: ...
+
+    @abstractmethod
+    def field(self, column: str, declared: str, zone: str) -> Field:
+        """How to read a column of a declared type. `zone` is for timestamps that have one."""
+
+    def unlisted_table(self, name: str) -> TableName | None:
+        return None
+
+    def check_zone(self, query: Query, zone: str) -> None:
+        """For an engine that does not itself refuse a time zone that it lacks."""
+        return
+
+    def cause(self, message: str) -> str:
+        """The line of a driver's message that matters."""
+        return message.partition("\n")[0]
+
+    def name(self, *parts: str) -> str:
+        return ".".join(self.quote + part.replace(self.quote, self.quote * 2) + self.quote for part in parts)
+
+    def string(self, text: str) -> str:
+        """Control characters go by number: a NUL would end the query, and the rest would garble its log."""
+        parts = enumerate(_CONTROL.split(text))
+        pieces = [self._character(ord(part)) if at % 2 else self._printable(part) for at, part in parts if part]
+        return self.concat(*pieces) if len(pieces) > 1 else pieces[0] if pieces else "''"
+
+    def _printable(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    def _character(self, code: int) -> str:
+        return f"CHR({code})"
+
+    def number(self, number: float) -> str:
+        if not math.isfinite(number):
+            return self.double("'NaN'" if math.isnan(number) else "'Infinity'" if number > 0 else "'-Infinity'")
+        if float(number).is_integer() and abs(number) < 1e15:
+            return str(int(number))
+        text = repr(float(number))
+        return text if "e" in text else f"{text}e0"  # without an exponent it would be a decimal
+
+    def literal(self, storage: Storage, value: Raw) -> str:
+        """What equals a key that gave this value."""
+        text = str(value)
+        if storage == "float":
+            return self.number(float(text))
+        is_number = storage in ("integer", "decimal", "boolean") and re.fullmatch(r"-?[0-9.]+(E-?[0-9]+)?", text)
+        return text if is_number else self.string(text)
+
+    def fetched(self, key: str) -> str:
+        """Cells are fetched as text, so that no driver converts them and unlike columns fit in one UNION."""
+        return f"CAST({key} AS {self.text_type})"
+
+    def exact(self, expression: str) -> str:
+        """As text that compares byte by byte."""
+        return f"CAST({expression} AS {self.text_type})"
+
+    def double(self, expression: str) -> str:
+        return f"CAST({expression} AS {self.double_type})"
+
+    def single(self, column: str) -> Field:
+        """A 32-bit float means its shortest spelling: 0.1, not 0.10000000149."""
+        return Field("float", self.double(self.fetched(column)))
+
+    def parsed(self, text: str) -> str:
+        """The number that a text plainly spells, else NULL."""
+        return f"TRY_CAST({text} AS {self.double_type})"
+
+    def concat(self, *texts: str) -> str:
+        return f"({' || '.join(texts)})"
+
+    def position(self, needle: str, text: str) -> str:
+        return f"INSTR({text}, {needle})"
+
+    def lower(self, text: str) -> str:
+        return f"LOWER({text})"
+
+    def trimmed(self, text: str) -> str:
+        return f"TRIM({text}, {self.string(WHITESPACE)})"
+
+    def count_if(self, condition: str) -> str:
+        return f"COUNT(*) FILTER (WHERE {condition})"
+
+    def ordering(self, key: str, descending: bool = False) -> str:
+        return f"{key}{' DESC' if descending else ''} NULLS LAST"
+
+    def page(self, start: int, count: int | None) -> str:
+        if count is None:
+            return f" {self.no_limit} OFFSET {start:d}" if start else ""
+        return f" LIMIT {count:d}" + (f" OFFSET {start:d}" if start else "")
+
+
+def driver(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ErsmError(
+            f"this database needs the {extra} extra ({error}); in ersm's folder, run: pip install '.[{extra}]'"
+        ) from None
+
+
+def require_file(path: str) -> str:
+    if not os.path.isfile(path):
+        raise ErsmError(f"{path}: no such database file")
+    return path
+
+
+def fetch_all(cursor: Any) -> Iterator[Row]:
+    while rows := cursor.fetchmany(2048):
+        yield from rows
+
+
+def by_short_name(rows: list[Row]) -> dict[str, TableName]:
+    """From rows of schema, table, and whether the table is found without its schema."""
+    return {table if is_near else f"{schema}.{table}": (schema, table) for schema, table, is_near in rows}

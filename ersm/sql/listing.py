@@ -1,0 +1,84 @@
+"""The resources themselves: a page of them, and what they have in common."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ersm.backends.protocols import Resource, Sorting
+from ersm.core.arrays import chunks
+from ersm.readers.table import KEY_SEPARATOR
+from ersm.sql import syntax
+from ersm.sql.column import SqlColumn
+from ersm.sql.engines.base import Row
+from ersm.sql.relation import Relation
+from ersm.sql.values import trimmed_texts
+
+_FEW_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Listing:
+    relation: Relation
+    columns: Mapping[str, SqlColumn]
+    weight: str | None
+    naming: Sequence[str]  # the columns that make an id
+    needs_numbering: bool  # a naming column has repeats or blanks
+
+    def resources(self, where: str, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
+        engine, relation = self.relation.engine, self.relation
+        keys = self.columns[sorting.column].sort_keys if sorting else []
+        order = [engine.ordering(key, bool(sorting and sorting.descending)) for key in keys]
+        order += [*([f"{self.weight} DESC"] if self.weight else []), *relation.order()]
+        items = [*(engine.fetched(column.field.key) for column in self.columns.values()), self.weight or "1"]
+        rows = relation.rows(where)
+        if self.needs_numbering:
+            items += ["t.ersm_repeat", "t.ersm_row"]
+            rows = f"FROM ({self._numbered()}) t WHERE {where}"
+        selected = ", ".join(syntax.aliased(items, "ersm_")[0])
+        sql = f"SELECT {selected} {rows} ORDER BY {', '.join(order)}{engine.page(start, count)}"
+        for batch in relation.session.batches(sql):
+            yield from self._resources_of(batch)
+
+    def _numbered(self) -> str:
+        naming, order = self.columns[self.naming[0]], f"ORDER BY {', '.join(self.relation.order())}"
+        name = self.relation.engine.trimmed(naming.text) if naming.field.is_textual else naming.field.key
+        numbers = (
+            f"ROW_NUMBER() OVER (PARTITION BY {name} {order}) AS ersm_repeat, ROW_NUMBER() OVER ({order}) AS ersm_row"
+        )
+        return f"SELECT t.*, {numbers} {self.relation.rows()}"
+
+    def _resources_of(self, batch: list[Row]) -> Iterator[Resource]:
+        fetched = list(zip(*batch, strict=True))
+        raws = dict(zip(self.columns, fetched, strict=False))
+        weights, *numbers = fetched[len(raws) :]
+        fields = {name: self.columns[name].field for name in self.naming}
+        parts = (trimmed_texts(field, map(field.value, raws[name])).to_pylist() for name, field in fields.items())
+        ids = list(map(KEY_SEPARATOR.join, zip(*parts, strict=True)))
+        if numbers:
+            ids = [_told_apart(*each) for each in zip(ids, *numbers, strict=True)]
+        shown = (column.shown(raws[name]) for name, column in self.columns.items())
+        for name, weight, *cells in zip(ids, weights, *shown, strict=True):
+            yield Resource(name, float(weight or 0), dict(zip(self.columns, cells, strict=True)))
+
+    def constants(self, where: str) -> dict[str, str]:
+        rows = self.relation.rows(where)
+        suspects = self._constant(list(self.columns), f"FROM (SELECT t.* {rows} LIMIT {_FEW_ROWS}) t")
+        return self._constant(list(suspects), rows)
+
+    def _constant(self, names: list[str], rows: str) -> dict[str, str]:
+        engine, found = self.relation.engine, dict[str, str]()
+        for part in chunks(len(names), engine.widest_select // 4):
+            columns = [self.columns[name] for name in names[part]]
+            items, _ = syntax.aliased((engine.fetched(_if_constant(column)) for column in columns), "a")
+            (raws,) = self.relation.session.query(f"SELECT {', '.join(items)} {rows}")
+            found |= {column.name: column.shown([raw])[0] for column, raw in zip(columns, raws, strict=True)}
+        return {name: value for name, value in found.items() if value}
+
+
+def _if_constant(column: SqlColumn) -> str:
+    cell = column.comparable
+    return syntax.only_if(f"COUNT({cell}) = COUNT(*) AND MIN({cell}) = MAX({cell})", f"MIN({column.field.key})")
+
+
+def _told_apart(name: str, repeat: int, row: int) -> str:
+    """As a file's resources are."""
+    return f"row {row}" if not name else f"{name} #{repeat}" if repeat > 1 else name

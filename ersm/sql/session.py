@@ -1,0 +1,134 @@
+"""Runs queries. Every driver call is made on a thread of its own, so that the caller can always give up on it."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from itertools import islice
+from typing import Any, TypeVar
+
+from ersm.core.cancel import checkpoint
+from ersm.core.errors import DatabaseError, ErsmError
+from ersm.core.text import number_text
+from ersm.sql.engines.base import Connection, Engine, Row
+
+T = TypeVar("T")
+
+_LOG = logging.getLogger("ersm.sql")
+_BATCH = 8192
+_POLL_SECONDS = 0.03
+_GRACE_SECONDS = 3.0
+
+
+def _started(call: Callable[[], T]) -> Future[T]:
+    """Not in a pool, whose threads would keep the process waiting for a dead server."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="ersm-sql", daemon=True).start()
+    return future
+
+
+class _Reading:
+    """One query on one connection."""
+
+    def __init__(self, engine: Engine, connection: Connection | None, sql: str) -> None:
+        self.connection, self._engine, self._sql = connection, engine, sql
+        self._rows: Iterator[Row] | None = None
+        self._is_abandoned = False
+
+    def next_batch(self) -> list[Row]:
+        if self._rows is None:
+            self.connection = self.connection or self._engine.connect()
+            self._rows = iter(()) if self._is_abandoned else self.connection.rows(self._sql)
+        return list(islice(self._rows, _BATCH))
+
+    def abandon(self, call: Future[Any]) -> None:
+        self._is_abandoned = True
+        is_running = not call.done() or not call.exception()
+        while is_running:  # an interrupt that comes before its query is lost
+            if self.connection:
+                with suppress(Exception):
+                    self.connection.interrupt()
+            is_running = bool(wait([call], 0.2).not_done)
+        if self.connection:
+            self.connection.close()
+
+
+class Session:
+    """A result that is still being read keeps its connection; a query made meanwhile gets another."""
+
+    def __init__(self, engine: Engine, timeout: float | None = None, show_sql: bool = False) -> None:
+        self.engine = engine
+        self._timeout, self._show_sql = timeout, show_sql
+        self._idle: list[Connection] = []
+        self._lock = threading.Lock()
+
+    def query(self, sql: str) -> list[Row]:
+        return list(self.stream(sql))
+
+    def stream(self, sql: str) -> Iterator[Row]:
+        for batch in self.batches(sql):
+            yield from batch
+
+    def batches(self, sql: str) -> Iterator[list[Row]]:
+        checkpoint()
+        if self._show_sql:
+            _LOG.info("%s", sql)
+        with self._lock:
+            reading = _Reading(self.engine, self._idle.pop() if self._idle else None, sql)
+        waited = 0.0
+        while True:
+            call, start = _started(reading.next_batch), time.monotonic()
+            try:
+                batch = self._awaited(call, start - waited)
+                waited += time.monotonic() - start
+                if len(batch) < _BATCH:
+                    break
+                yield batch
+            except BaseException:
+                self._abandon(reading, call)
+                raise
+        assert reading.connection is not None
+        with self._lock:
+            self._idle.append(reading.connection)
+        if batch:
+            yield batch
+
+    def _awaited(self, call: Future[list[Row]], start: float) -> list[Row]:
+        address = self.engine.address.public
+        while wait([call], _POLL_SECONDS).not_done:
+            checkpoint()
+            if self._timeout is not None and time.monotonic() - start > self._timeout:
+                raise DatabaseError(f"{address}: no answer within the --timeout of {number_text(self._timeout)} s")
+        checkpoint()
+        error = call.exception()
+        if error is None or isinstance(error, ErsmError | MemoryError):
+            return call.result()
+        self.close()  # what broke this connection has most likely broken the idle ones
+        raise DatabaseError(f"{address}: {self._told(error)}")  # the driver's error may hold a secret: not chained
+
+    def _told(self, error: BaseException) -> str:
+        text = str(error.args[1] if len(error.args) == 2 and isinstance(error.args[0], int) else error)
+        from_environment = filter(None, map(os.environ.get, self.engine.password_variables))
+        for secret in sorted([*self.engine.address.secrets, *from_environment], key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return self.engine.cause(text.strip())[:400] or "the connection was lost"
+
+    def _abandon(self, reading: _Reading, call: Future[Any]) -> None:
+        with suppress(RuntimeError):  # no thread starts once the interpreter is exiting
+            wait([_started(lambda: reading.abandon(call))], _GRACE_SECONDS)
+
+    def close(self) -> None:
+        """A later query connects again."""
+        with self._lock:
+            idle, self._idle = self._idle, []
+        wait([_started(connection.close) for connection in idle], _GRACE_SECONDS)

@@ -1,0 +1,105 @@
+"""The distinct values of a column. Rules are applied to them here, as for a file, and go back as conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ersm.columns.strings import Strings, strings_of
+from ersm.core import limits
+from ersm.core.arrays import Array, run_starts
+from ersm.core.errors import LimitError
+from ersm.sql import syntax
+from ersm.sql.engines.base import Engine, Row
+from ersm.sql.field import Field, Raw
+from ersm.sql.relation import Relation
+
+_SHORTEST_RUN = 5
+_LONGEST_END = 200  # MySQL sorts long texts by their beginnings only
+
+
+@dataclass(frozen=True)
+class Values:
+    engine: Engine
+    field: Field
+    counts: dict[Raw, int]  # in the engine's order, NULL included
+    is_complete: bool
+
+    @classmethod
+    def commonest(cls, relation: Relation, field: Field, most: int, where: str = syntax.ALWAYS) -> Values:
+        engine = relation.engine
+        groups = f"SELECT {field.key} AS k, COUNT(*) AS n {relation.rows(where)} GROUP BY 1"
+        first = f"SELECT k, n FROM ({groups}) g ORDER BY k IS NULL DESC, n DESC, k LIMIT {most + 1}"
+        rows = relation.session.query(f"SELECT {engine.fetched('k')} AS v, n FROM ({first}) f ORDER BY f.k")
+        return cls(engine, field, _counted(field, rows), len(rows) <= most)
+
+    @classmethod
+    def every(cls, relation: Relation, field: Field, column: str) -> Values:
+        values = cls.commonest(relation, field, limits.CONCEPTS)
+        if not values.is_complete:
+            raise too_many_values(column)
+        return values
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def items(self) -> list[Raw]:
+        return list(self.counts)
+
+    @cached_property
+    def places(self) -> dict[Raw, int]:
+        return {value: place for place, value in enumerate(self.counts)}
+
+    @cached_property
+    def texts(self) -> Strings:
+        return trimmed_texts(self.field, self.items)
+
+    def _literal(self, place: int) -> str:
+        return self.engine.literal(self.field.storage, self.items[place])
+
+    def among(self, places: Array) -> str:
+        """The condition that a cell is one of these values, given in ascending order. NULL never is."""
+        places, key = places[places != self.places.get(None, -1)], self.field.key
+        listed: list[int] = []
+        conditions = []
+        for run in np.split(places, run_starts(places - np.arange(len(places)))[1:]):
+            ends = [self._literal(run[0]), self._literal(run[-1])] if len(run) >= _SHORTEST_RUN else []
+            if ends and self.is_complete and max(map(len, ends)) < _LONGEST_END:
+                conditions.append(f"{key} BETWEEN {ends[0]} AND {ends[1]}")
+            else:
+                listed += run.tolist()
+        literals = list(map(self._literal, listed))
+        exactly = syntax.one_of(key, literals)
+        if self.field.indexed and 0 < len(literals) < _SHORTEST_RUN:
+            exactly = syntax.all_of([syntax.one_of(self.field.indexed, literals), exactly])
+        return syntax.any_of([*conditions, exactly])
+
+    def ranked(self, ranks: Array) -> str:
+        """An expression that sorts cells by these ranks of their values, and is NULL where the rank is NaN."""
+        places = np.flatnonzero(~np.isnan(ranks))
+        ordered = self.field.key
+        if (np.diff(ranks[places]) <= 0).any():
+            steps = places[run_starts(ranks[places])].tolist()
+            ordered = syntax.stepped(ordered, [(self._literal(at), self.engine.number(ranks[at])) for at in steps])
+        return syntax.only_if(self.among(places), ordered)
+
+
+def trimmed_texts(field: Field, values: Iterable[Raw]) -> Strings:
+    return pc.utf8_trim_whitespace(strings_of(map(field.text, values)))
+
+
+def too_many_values(column: str) -> LimitError:
+    return LimitError(f"column {column!r} has more than {limits.CONCEPTS:,} values; leave it out of --facets")
+
+
+def _counted(field: Field, rows: Iterable[Row]) -> dict[Raw, int]:
+    counts: dict[Raw, int] = {}
+    for raw, count in rows:
+        value = field.value(raw)
+        counts[value] = counts.get(value, 0) + count
+    return counts

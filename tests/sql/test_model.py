@@ -1,0 +1,41 @@
+"""The brute-force comparison, on every engine."""
+
+import json
+
+import pyarrow as pa
+import pytest
+
+from ersm.sql.engines.base import Engine
+from tests.comparison import compare
+from tests.oracle import random_oracle
+from tests.sql.conftest import on
+
+
+def compare_live(seed, database, live, folder, samples):
+    oracle = random_oracle(seed)
+    resources = sorted(oracle.has, reverse=True)
+    marks = {concept: [int(concept in oracle.has[r]) for r in resources] for concept in oracle.concepts}
+    table = pa.table({"id": resources, "w": [float(oracle.weights[r]) for r in resources]} | marks)
+    schema = folder / "schema.json"
+    schema.write_text(json.dumps(oracle.children))
+    lattice = live(database.load(table), id="id", weight="w", schema=schema, min_card=oracle.min_card)
+    compare(lattice, oracle, seed, samples)
+
+
+@on("sqlite", "duckdb", "postgresql", "mysql")
+@pytest.mark.parametrize("seed", range(12))
+def test_every_operation_equals_the_model(seed, database, live, tmp_path):
+    compare_live(seed, database, live, tmp_path, samples=3)
+
+
+@on("spark")
+@pytest.mark.parametrize("seed", [3])
+def test_every_operation_equals_the_model_on_a_cluster(seed, database, live, tmp_path):
+    compare_live(seed, database, live, tmp_path, samples=1)
+
+
+@on("sqlite", "postgresql", "mysql")
+@pytest.mark.parametrize("seed", range(12, 18))
+def test_grouping_by_columns_equals_the_model(seed, database, live, tmp_path, monkeypatch):
+    monkeypatch.setattr(Engine, "most_counted", 0)
+    compare_live(seed, database, live, tmp_path, samples=3)
