@@ -19,7 +19,7 @@ def sheet_rows(content: Content, wanted: str | None) -> list[Row]:
         if content.data.startswith(b"PK"):
             parts = zipfile.ZipFile(io.BytesIO(content.data)).infolist()
             check_unzipped(content.name, sum(part.file_size for part in parts), len(content.data))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content.data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
         names = book.sheet_names
         for name in names if wanted is None else [_sheet_name(wanted, names, content.name)]:
             sheet = book.get_sheet_by_name(name)

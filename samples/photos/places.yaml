@@ -1,0 +1,3 @@
+outdoors:
+  - nature: [forest, park, {water: [lake, beach]}]
+  - city: [street, park]
