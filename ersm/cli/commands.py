@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import re
 import sys
 import time
@@ -17,7 +16,7 @@ from ersm import api
 from ersm.backends.bitmaps import Bitmaps
 from ersm.cli import text
 from ersm.cli.output import BuildProgress, check_not_input, writing
-from ersm.cli.source import Source, Version, clean_exit, new_app, tell, with_source
+from ersm.cli.source import Source, Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.core import limits
 from ersm.core.errors import ErsmError
 from ersm.core.text import counted
@@ -297,15 +296,8 @@ def verify(index: Annotated[Path, typer.Argument(metavar="INDEX")]) -> None:
         text.show([f"{index} is whole"])
 
 
-class _SqlHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
-
-
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-    queries = logging.getLogger("ersm.sql")
-    queries.setLevel(logging.INFO)
-    queries.addHandler(_SqlHandler())
+    on_query(tell)
     app(prog_name="ersm")

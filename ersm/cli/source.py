@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -34,6 +35,11 @@ class Source:
 
     def user_state(self) -> UserState:
         return UserState(api.address(self.path), self.options.get("table"))
+
+    @property
+    def is_regular_file(self) -> bool:
+        """If so, it can be read again."""
+        return os.path.isfile(api.address(self.path))
 
     def files(self) -> list[str]:
         """Everything that is read, and so must not be written."""
@@ -86,6 +92,17 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
 
 def tell(text: str) -> None:
     print(visible(text), file=sys.stderr)
+
+
+def on_query(show: Callable[[str], None]) -> None:
+    """Where --show-sql goes."""
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            show(record.getMessage())
+
+    logging.getLogger("ersm.sql").setLevel(logging.INFO)
+    logging.getLogger("ersm.sql").addHandler(Handler())
 
 
 @contextmanager

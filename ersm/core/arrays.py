@@ -79,7 +79,7 @@ class Ragged:
     def from_pairs(cls, rows: Array, items: Array, count: int) -> Ragged:
         """`count` rows, each sorted and without repeats."""
         shift = int(items.max(initial=0)).bit_length()
-        dtype = np.int32 if count << shift < 1 << 31 else np.int64
+        dtype: Any = np.int32 if count << shift < 1 << 31 else np.int64
         keys = distinct(rows.astype(dtype) << shift | items.astype(dtype, copy=False))
         return cls(np.searchsorted(keys, np.arange(count + 1, dtype=dtype) << shift), keys & ((1 << shift) - 1))
 

@@ -45,7 +45,8 @@ def make_grid(counts: Counts, label: Label, tally: Tally | None, by: Sequence[in
     axes = [axis[tally.cards[axis] > 0] for axis in axes]
     shape = [len(axis) + 1 for axis in axes]
 
-    keys, amounts = NOTHING, [np.empty(0)] * (2 if measure is None else 4)
+    keys = NOTHING
+    amounts: list[Array] = [np.empty(0)] * (2 if measure is None else 4)
     for placed in counts.placed(label, axes, measure):
         checkpoint()
         groups, new_keys = _cell_keys(placed, shape)

@@ -40,7 +40,7 @@ def irreducible_views(schema: Schema, gaps: list[set[int]], limit: int) -> tuple
             members[number] |= 1 << position
 
     search = _Search(members, [meets[c] for c in concepts], [own[c] for c in concepts])
-    views = []
+    views: list[list[int]] = []
     for view in search.views():
         if len(views) == limit:
             return views, True

@@ -69,7 +69,7 @@ class Lattice:
     @property
     def size(self) -> tuple[int, int] | None:
         """How many spaces and edges there are, if they are mined."""
-        return self._mined and self._mined.size(self.min_card)
+        return None if self._mined is None else self._mined.size(self.min_card)
 
     def __len__(self) -> int:
         if self.size is None:

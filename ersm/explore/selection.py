@@ -53,22 +53,16 @@ class SelectionParser:
         self._finder = schema.finder
         self._columns = columns
 
+    def terms(self, space: str | Iterable[object]) -> list[str]:
+        if not isinstance(space, str):
+            return [str(term) for term in space]
+        check_length(space)
+        return [space] if "," in space and self._spelled(space) is not None else split_terms(space)
+
     def parse(self, space: str | Iterable[object]) -> Selection:
-        if isinstance(space, str):
-            check_length(space)
-            terms = [space] if "," in space and self._spelled(space) is not None else split_terms(space)
-        else:
-            terms = [str(term) for term in space]
-        concepts: dict[int, None] = {}
-        scope: dict[Clause, None] = {}
-        for term in terms:
-            check_length(term)
-            parsed = self._term(term)
-            if isinstance(parsed, Clause):
-                scope[parsed] = None
-            else:
-                concepts[parsed] = None
-        return Selection(tuple(sorted(concepts)), tuple(scope))
+        parsed = dict.fromkeys(map(self.term, self.terms(space)))
+        concepts = sorted(own for own in parsed if isinstance(own, int))
+        return Selection(tuple(concepts), tuple(own for own in parsed if isinstance(own, Clause)))
 
     def _spelled(self, text: str) -> int | None:
         """The concept with exactly this name, even where it lacks the quotes that it needs."""
@@ -77,7 +71,8 @@ class SelectionParser:
         found = [c for c in self._finder.matches(text) if self._schema.concepts[c].spelling == text]
         return found[0] if len(found) == 1 else None
 
-    def _term(self, term: str) -> int | Clause:
+    def term(self, term: str) -> int | Clause:
+        check_length(term)
         if (concept := self._spelled(term)) is not None:
             return concept
         try:

@@ -1,10 +1,9 @@
 """Spaces in words, for the command line and the browser alike."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from ersm.backends.protocols import Label
-from ersm.core.arrays import Ragged
 from ersm.explore.lattice import Lattice
 from ersm.explore.space import Space
 from ersm.model.names import Concept
@@ -15,9 +14,10 @@ ANY = "any"
 class Wording:
     def __init__(self, lattice: Lattice) -> None:
         self._lattice, self._schema = lattice, lattice.schema
+        self._parents = cache(lambda concept: lattice.schema.parents[concept].tolist())
 
     @cached_property
-    def _column_concepts(self) -> set[int]:
+    def column_concepts(self) -> set[int]:
         exact, columns = self._schema.finder.exact, {concept.column for concept in self._schema.concepts}
         return {exact[name] for column in columns if column and (name := Concept(None, column).name) in exact}
 
@@ -27,14 +27,19 @@ class Wording:
 
     def concept(self, concept: int) -> str:
         name = self._schema.names[concept]
-        return f"has {name}" if concept in self._column_concepts else name
+        return f"has {name}" if concept in self.column_concepts else name
+
+    def most_telling(self, concepts: Iterable[int]) -> list[int]:
+        """Values before bare columns, which say less."""
+        return sorted(concepts, key=lambda concept: (concept in self.column_concepts, concept))
 
     def concepts(self, concepts: Iterable[int]) -> list[str]:
-        """Values before bare columns, which say less."""
-        return [self.concept(c) for c in sorted(concepts, key=lambda c: (c in self._column_concepts, c))]
+        return [self.concept(concept) for concept in self.most_telling(concepts)]
 
     def lowest(self, concepts: Iterable[int]) -> list[int]:
-        return list(self._schema.lowest(Ragged.from_lists([sorted(concepts)])).items.tolist())
+        """For a difference of two intents, which lacks no concept between two of its own."""
+        own = set(concepts)
+        return sorted(own.difference(*(self._parents(concept) for concept in own)))
 
     def view(self, space: Space) -> str:
         """The closed view, less what holds for the whole data set."""
@@ -50,7 +55,7 @@ class Wording:
         """What the closed view adds to a query, and each constant column by its exact value."""
         if not space.card:
             return []
-        known = {*self._lattice.root.intent, *self._schema.with_ancestors(Ragged.from_lists([asked])).items.tolist()}
+        known = {*self._lattice.root.intent, *self._schema.above(asked)}
         constants = {
             column: Concept(column, value).name
             for column, value in space.lattice.counts.constants(space.label).items()
@@ -68,4 +73,4 @@ class Wording:
         if (top := exact.get(Concept(None, column).name)) is None:
             return False
         is_text = self._lattice.counts.columns[column] == "text"
-        return is_text or top not in self._column_concepts or Concept(column, value).name in exact
+        return is_text or top not in self.column_concepts or Concept(column, value).name in exact

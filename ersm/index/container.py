@@ -81,7 +81,7 @@ class Container:
                 raise damaged(path, "it is cut short" if start + header["size"] > len(mapping) else "it is too long")
             self.meta: dict[str, Any] = header["meta"]
             self._arrays = {
-                name: _CheckedArray(path, mapping, dtype, start + offset, count)
+                name: _CheckedArray(path, mapping, dtype, start + offset, count)  # type: ignore[abstract]
                 for name, (dtype, offset, count) in header["arrays"].items()
             }
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:

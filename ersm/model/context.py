@@ -18,7 +18,7 @@ Order = Literal["text", "number", "date"]
 
 @dataclass(frozen=True)
 class Block:
-    """Resource `r` has the concepts `classes[codes[r]]`. A column is one block, with a class for each value or range."""
+    """Resource `r` has the concepts `classes[codes[r]]`. A column is a block with a class for each value or range."""
 
     codes: Array
     classes: Ragged

@@ -97,6 +97,14 @@ class Schema:
         parents = self.parents.take(intents.items)
         return intents.where(~np.isin(rows + intents.items, np.repeat(rows, parents.lengths()) + parents.items))
 
+    def above(self, concepts: Iterable[int]) -> set[int]:
+        """The concepts and their ancestors."""
+        return set(self.with_ancestors(Ragged.from_lists([list(concepts)])).items.tolist())
+
+    def label_of(self, concepts: Iterable[int]) -> tuple[int, ...]:
+        """Those that are above no other."""
+        return tuple(self.lowest(Ragged.from_lists([sorted(self.above(concepts))])).items.tolist())
+
     def views(self, intents: Ragged) -> list[tuple[str, ...]]:
         """The closed view of each intent, by name."""
         names = self.names

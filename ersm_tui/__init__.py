@@ -1,0 +1,1 @@
+"""The keyboard browser. Only `app` and `canvas` know Textual."""

@@ -1,0 +1,3 @@
+from ersm_tui.launch import main
+
+main()

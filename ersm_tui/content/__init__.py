@@ -1,0 +1,1 @@
+"""What each pane lists. All of it runs on the engine thread."""

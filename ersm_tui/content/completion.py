@@ -1,0 +1,111 @@
+"""Completion of concepts in the search bar, each with its count."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ersm.backends.protocols import Tally
+from ersm.core.errors import ErsmError
+from ersm.core.text import visible
+from ersm.explore.lattice import Lattice
+from ersm.explore.selection import split_outside_quotes, split_terms
+from ersm.explore.wording import ANY
+from ersm.model.names import quoted, unquoted
+from ersm_tui.content.rows import Row
+
+_SHOWN = 200
+_ENOUGH = 8
+_LONGEST = 200
+EXACT, WHOLE_WORD, PREFIX, WITHIN, SCATTERED, MISTYPED = range(6)
+
+
+def split_fragment(text: str) -> tuple[str, str, str]:
+    """The finished terms; what the last has before the name being typed, such as `a|!`; and that name so far."""
+    last = split_outside_quotes(text, ",")[-1]
+    fragment = split_outside_quotes(last, "|")[-1].lstrip().removeprefix("!").lstrip()
+    return text[: len(text) - len(last)], last[: len(last) - len(fragment)].lstrip(), fragment
+
+
+def ended(text: str) -> str:
+    """Ready for another term."""
+    return "".join(f"{term}, " for term in split_terms(text))
+
+
+class Completer:
+    def __init__(self, lattice: Lattice) -> None:
+        self.lattice, self._schema = lattice, lattice.schema
+
+    @staticmethod
+    @lru_cache(1)
+    def of(lattice: Lattice) -> "Completer":
+        return Completer(lattice)
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return [visible(concept.spelling).casefold() for concept in self._schema.concepts]
+
+    def ranked(self, fragment: str, tally: Tally) -> list[int]:
+        """Better matches first, though after every one that leads somewhere, unless exact."""
+        text = unquoted(fragment).strip('"').casefold()[:_LONGEST]
+        if not text:
+            splitting = np.flatnonzero((tally.cards > 0) & (tally.cards < 0.95 * tally.card))
+            return list(splitting[np.argsort(-tally.cards[splitting], kind="stable")[:_SHOWN]].tolist())
+        tiers = self._tiers(text) | dict.fromkeys(self._schema.finder.matches(fragment.strip()), EXACT)
+        concepts, tier = np.fromiter(tiers, np.int64), np.fromiter(tiers.values(), np.int64)
+        cards = tally.cards[concepts]
+        return list(concepts[np.lexsort((-cards, tier, (cards == 0) & (tier != EXACT)))[:_SHOWN]].tolist())
+
+    def _tiers(self, text: str) -> dict[int, int]:
+        spellings, (first, *others) = self._spellings, text.split() or [text]
+        found = [c for c, own in enumerate(spellings) if first in own and all(word in own for word in others)]
+        starts = re.compile(rf"(?<![^\W_]){re.escape(text)}($)?")
+        tiers = {
+            c: WITHIN if not (m := starts.search(spellings[c])) else PREFIX if m[1] is None else WHOLE_WORD
+            for c in found
+        }
+        if len(tiers) < _ENOUGH:
+            from rapidfuzz import fuzz, process
+
+            scattered = re.compile("".join(f"[^{re.escape(letter)}]*+{re.escape(letter)}" for letter in text))
+            near = process.extract(text, spellings, scorer=fuzz.partial_ratio, limit=_ENOUGH, score_cutoff=75)
+            loose = {c: MISTYPED for own, _, c in near if len(text) > 3 and 2 * len(own) > len(text)}
+            tiers = loose | {c: SCATTERED for c, own in enumerate(spellings) if scattered.match(own)} | tiers
+        return tiers
+
+    def suggestions(self, text: str) -> Iterator[Row]:
+        """Each row's value is the whole text that taking it gives."""
+        done, lead, fragment = split_fragment(text)
+        base = self.lattice.search(done)
+        tally, names = self.lattice.tally(base), self._schema.names
+        before = f"{done} " if done else ""
+        ranked = self.ranked(fragment, tally)
+        is_exact = bool(ranked) and ranked[0] in self._schema.finder.matches(fragment.strip())
+        if (not is_exact or "|" in lead) and (card := self.card(text)) is not None:
+            yield Row(text.strip(", ") or ANY, aside="as typed" * bool(fragment), card=card, value=ended(text))
+        for concept in ranked:
+            card = tally.card - int(tally.cards[concept]) if lead.rstrip().endswith("!") else int(tally.cards[concept])
+            value = f"{before}{lead}{visible(names[concept])}, "
+            yield Row(lead + names[concept], "dim" * (not card), card=card, concept=concept, value=value)
+        if fragment and not re.search("[=<>~]", fragment):
+            yield from self._column_tests(before + lead, fragment.strip())
+
+    def card(self, text: str) -> int | None:
+        try:
+            return self.lattice.search(text).card
+        except ErsmError:
+            return None
+
+    def _column_tests(self, before: str, fragment: str) -> Iterable[Row]:
+        columns, exact = self.lattice.counts.columns, self._schema.finder.exact
+        for column, order in columns.items():
+            if fragment.casefold() in column.casefold():
+                test, aside = (
+                    (f"{quoted(column)}~", "has the text…") if order == "text" else (f"{quoted(column)}>", "is over…")
+                )
+                yield Row(test, aside=aside, value=before + visible(test))
+        for column, order in columns.items():
+            if order == "text" and quoted(column) not in exact:
+                test = f"{quoted(column)}~{quoted(unquoted(fragment))}"
+                yield Row(test, aside="text search", value=f"{before}{visible(test)}, ")

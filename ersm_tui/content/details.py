@@ -1,0 +1,72 @@
+"""The Resources and Views tabs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ersm.core import limits
+from ersm.core.text import counted, rounded_text
+from ersm.explore.space import View
+from ersm.explore.wording import ANY
+from ersm_tui.content.rows import Listing, Row, Section, fixed, heading
+from ersm_tui.state.exploration import Exploration
+
+_FIRST_VIEWS = 50
+
+
+def resource_listing(state: Exploration) -> Listing:
+    space, counts = state.space, state.lattice.counts
+    sort, descending = state.sorting or (None, False)
+    sample = list(space.resources(0, 8, sort, descending))
+    if not sample:
+        return Listing([], "No resources.")
+    # An id that merely repeats a column is shown as that column.
+    id_column = next((name for name in sample[0].cells if all(r.cells[name] == r.id for r in sample)), None)
+    others = [name for name in sample[0].cells if name != id_column]
+
+    def make(start: int, stop: int) -> Iterator[Row]:
+        for resource in space.resources(start, stop - start, sort, descending):
+            first = resource.id if id_column is None else resource.cells[id_column]
+            weight = [rounded_text(resource.weight)] * counts.is_weighted
+            yield Row(resource.id, cells=[first, *weight, *(resource.cells[name] for name in others)])
+
+    columns = [id_column or "id", *["weight"] * counts.is_weighted, *others]
+    return Listing([Section(space.card, make)], name=(state.place.terms, state.sorting), columns=columns)
+
+
+def view_listing(state: Exploration) -> Listing:
+    space, wording, schema = state.space, state.wording, state.lattice.schema
+    if not space.card:
+        return Listing([], "No resources, so no views.")
+    scope, everywhere = [clause.text for clause in space.lattice.scope], state.lattice.root.intent
+
+    def concept_row(concept: int) -> Row:
+        name, style = schema.names[concept], "dim" * (concept in everywhere)
+        note = f"All resources with {name}"
+        return Row(wording.concept(concept), style, go=lambda s: s.search([*scope, name]), concept=concept, note=note)
+
+    def view_row(view: View) -> Row:
+        concepts = [schema.finder.exact[name] for name in view]
+        text = ", ".join(map(wording.concept, concepts)) or ANY
+
+        def go(own: Exploration) -> Exploration:
+            axes = tuple(dict.fromkeys(map(own.axis_for, concepts))) if 1 <= len(concepts) <= 3 else own.axes
+            return replace(own.search([*scope, *view]), axes=axes)
+
+        return Row(text, go=go, concept=concepts[0] if len(concepts) == 1 else None, note=text, cells=view)
+
+    closed = sorted(wording.most_telling(wording.lowest(space.intent)), key=lambda concept: concept in everywhere)
+    views = space.shortest_views(limits.IRREDUCIBLE_VIEWS if state.all_views else _FIRST_VIEWS)
+    sections = [
+        heading("Closed view: all they share"),
+        fixed(*map(concept_row, closed)) if closed else fixed(Row("nothing", "dim")),
+        heading("Irreducible views: same resources, shortest"),
+        Section(len(views), lambda start, stop: map(view_row, views[start:stop])),
+    ]
+    if views.truncated:
+        more = None if state.all_views else lambda own: replace(own, all_views=True)
+        sections.append(
+            fixed(Row(f"… cut at {counted(len(views), 'view')}" + "; list more" * bool(more), "dim", go=more))
+        )
+    facts = [f"card {space.card:,}, weight {rounded_text(space.weight)}, mean weight {rounded_text(space.mean_weight)}"]
+    facts += [f"{name}: sum {rounded_text(m.sum)}, mean {rounded_text(m.mean)}" for name, m in space.measures.items()]
+    return Listing(sections, " · ".join(facts), name=state.place.terms, start=1)

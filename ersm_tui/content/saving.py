@@ -1,0 +1,52 @@
+"""What is on screen, to a CSV or JSON file."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+
+from ersm.cli.output import check_not_input
+from ersm.core.errors import ErsmError
+from ersm.core.files import replacing
+from ersm.core.text import counted
+from ersm.explore.space import Spaces
+from ersm.exports import records
+from ersm.exports.tables import write_csv, write_json
+from ersm_tui.content.pivot import make_pivot
+from ersm_tui.state.exploration import Exploration
+
+SUBJECTS = {"resources": "every resource here", "list": "the spaces in the lattice pane", "grid": "the grid's cells"}
+
+
+def is_taken(path: Path, inputs: Iterable[str]) -> bool:
+    """Whether writing there needs the user's leave."""
+    check_not_input(path, inputs)
+    if path.suffix.lower() not in (".csv", ".json"):
+        raise ErsmError("the name must end in .csv or .json")
+    return path.exists()
+
+
+def save(state: Exploration, listed: Sequence[Spaces], subject: str, path: Path) -> str:
+    is_json = path.suffix.lower() == ".json"
+    with replacing(path, text=True) as file:
+        if subject == "resources":
+            found = state.space.resources(0, None, *(state.sorting or ()))
+            count = (
+                write_json(file, map(records.resource_record, found))
+                if is_json
+                else write_csv(file, records.resource_rows(found))
+            )
+        elif subject == "list":
+            spaces = chain.from_iterable(listed)
+            count = (
+                write_json(file, map(records.space_record, spaces))
+                if is_json
+                else write_csv(file, records.space_rows(spaces))
+            )
+        elif is_json:
+            grid = make_pivot(state).grid
+            count = len(grid)
+            file.write(json.dumps(records.grid_record(grid)) + "\n")
+        else:
+            count = write_csv(file, records.grid_rows(make_pivot(state).grid))
+    return f"wrote {counted(count, 'row')} to {path}"

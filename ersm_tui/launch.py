@@ -1,0 +1,79 @@
+"""The `ersm-tui` command."""
+
+import gc
+import importlib
+import os
+import sys
+from threading import Thread, Timer
+from typing import Annotated
+
+import typer
+
+from ersm.cli.source import Source, Version, new_app, on_query, tell, with_source
+from ersm.core.errors import ErsmError
+from ersm_tui.browser import QUERIES
+from ersm_tui.settings import THEMES, load_settings
+from ersm_tui.state.exploration import Exploration
+
+_HOW_TO_START = """ersm-tui browses tagged or tabular data. Give it a source:
+
+  ersm-tui data.csv                          any table or tag file, at once
+  ersm build data.csv; ersm-tui lattice.idx  its mined lattice
+  ersm-tui postgresql://host/db --table t    a live database
+
+Inside, ? lists the keys. ersm-tui --help lists the options."""
+
+app = new_app()
+
+
+@app.command()
+@with_source
+def browse(
+    source: Source,
+    space: Annotated[str, typer.Argument(metavar="[SPACE]", help="Where to start.", show_default=False)] = "",
+    theme: Annotated[str | None, typer.Option(metavar="|".join(THEMES), help="The colours.")] = None,
+    ascii: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII alone.")] = False,
+    no_mouse: Annotated[bool, typer.Option("--no-mouse", help="Leave the mouse to the terminal.")] = False,
+    version: Version = False,
+) -> None:
+    """Browse an index, a data file or a database table by keyboard."""
+    if theme not in (None, *THEMES):
+        raise ErsmError(f"--theme must be {' or '.join(THEMES)}, not {theme!r}")
+    settings = load_settings()
+    settings.theme, settings.ascii = theme or settings.theme, ascii or settings.ascii
+    state = _start(source, space)
+    if not sys.stderr.isatty():
+        raise ErsmError("the browser needs a terminal; for scripts, use ersm search")
+    if not sys.stdin.isatty():
+        os.dup2(os.open(os.ctermid(), os.O_RDONLY), sys.stdin.fileno())
+    from ersm_tui.app import ErsmApp
+
+    browser = ErsmApp(state, source, settings)
+    gc.freeze()
+    gc.enable()
+    browser.run(mouse=settings.mouse and not no_mouse)
+    if not browser.close_browser():
+        os._exit(browser.return_code or 0)  # the interpreter could crash on its way out under a running query
+    raise typer.Exit(browser.return_code or 0)
+
+
+def _start(source: Source, space: str) -> Exploration:
+    """Textual loads while the source is read, since reading mostly waits."""
+    loader = Thread(target=importlib.import_module, args=["textual.app"], daemon=True)
+    notice = Timer(1, tell, ["reading…"])
+    loader.start()
+    notice.start()
+    try:
+        return Exploration.start(source.open(), space)
+    finally:
+        notice.cancel()
+        loader.join()
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        print(_HOW_TO_START, file=sys.stderr)
+        sys.exit(2)
+    gc.disable()  # loading makes many objects and no garbage
+    on_query(QUERIES.append)
+    app(prog_name="ersm-tui")

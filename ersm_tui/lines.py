@@ -1,0 +1,63 @@
+"""A line of the screen is a list of (text, style) spans. Text is only ever shown, never parsed as markup."""
+
+import textwrap
+from collections.abc import Iterable
+
+from rich.cells import cell_len, set_cell_size
+
+from ersm.core.text import visible
+
+Span = tuple[str, str]
+Line = list[Span]
+_EIGHTHS = " ▏▎▍▌▋▊▉█"
+
+
+def width_of(text: str) -> int:
+    return cell_len(visible(text[:1000]))
+
+
+def cut(text: str, width: int) -> str:
+    shown = visible(text[: 4 * width + 1])
+    return shown if cell_len(shown) <= width else set_cell_size(shown, width - 1) + "…" if width > 0 else ""
+
+
+def fit(text: str, width: int, right: bool = False) -> str:
+    shown = cut(text, width)
+    gap = " " * (width - cell_len(shown))
+    return gap + shown if right else shown + gap
+
+
+def fit_line(line: Iterable[Span], width: int) -> Line:
+    fitted = []
+    for text, style in line:
+        if shown := cut(text, width):
+            fitted.append((shown, style))
+            width -= cell_len(shown)
+    return [*fitted, (" " * width, "")]
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """One at each end. The left one gives way."""
+    needed = sum(width_of(text) for text, _ in right)
+    return [*fit_line(left, max(0, width - needed)), *right]
+
+
+def styled(line: Line, style: str) -> Line:
+    return [(text, style) for text, _ in line]
+
+
+def wrapped(text: str, width: int, style: str = "") -> list[Line]:
+    return [[(" " + part, style)] for part in textwrap.wrap(visible(text[:2000]), max(1, width - 2))]
+
+
+def bar(share: float, width: int) -> str:
+    """Anything more than nothing shows."""
+    eighths = min(8 * width, max(share > 0, round(share * 8 * width)))
+    return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8])[:width].ljust(width)
+
+
+def follow(first: int, cursor: int, shown: int, count: int) -> int:
+    """Where a window starts so as to hold the cursor. It jumps, as scrolling by one would repaint it at every key."""
+    if not first <= cursor < first + shown:
+        first = cursor - shown // 2
+    return max(0, min(first, count - shown))

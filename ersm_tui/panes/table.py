@@ -1,0 +1,54 @@
+"""The Resources tab: a list whose rows are cells under a header."""
+
+from collections.abc import Collection
+
+from ersm.backends.protocols import Sorting
+from ersm.explore.space import Space
+from ersm_tui.content.rows import Listing, Row
+from ersm_tui.engine import Engine
+from ersm_tui.lines import Line, fit, fit_line, width_of
+from ersm_tui.panes.lists import ListPane
+
+_WIDEST = 40
+
+
+class TablePane(ListPane):
+    """The first column stays put while the others scroll."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.first_column = 1
+        self.sorting: Sorting | None = None
+        self._widths: dict[int, int] = {}
+
+    def move(self, across: int, down: int) -> None:
+        super().move(0, down)
+        if self.listing:
+            self.first_column = max(1, min(self.first_column + across, len(self.listing.columns) - 1))
+
+    def _title(self, name: str) -> str:
+        return (
+            name + ("↓" if self.sorting.descending else "↑") if self.sorting and self.sorting.column == name else name
+        )
+
+    def _header(self, listing: Listing, width: int) -> list[Line]:
+        if not listing.columns:
+            return []
+        rows = [row.cells for row in listing.rows.values() if row.cells][:200]
+        self._widths, room = {}, width
+        for at in [0, *range(self.first_column, len(listing.columns))]:
+            widest = max([width_of(self._title(listing.columns[at])), *(width_of(row[at]) for row in rows)])
+            is_last = at == len(listing.columns) - 1
+            self._widths[at] = min(widest, width if is_last else min(_WIDEST, max(8, width // 3)))
+            if (room := room - self._widths[at] - 2) <= 0:
+                break
+        titles = Row("", "heading", cells=[self._title(name) for name in listing.columns])
+        return [[(" ", ""), *self._line(listing, titles, width - 1, ())]]
+
+    def _line(self, listing: Listing, row: Row, width: int, marks: Collection[Space]) -> Line:
+        if not row.cells:
+            return fit_line([(row.text, row.style)], width)
+        cells = [
+            (fit(row.cells[at], size) + "  ", row.style or "column" * (at == 0)) for at, size in self._widths.items()
+        ]
+        return fit_line(cells, width)

@@ -1,0 +1,192 @@
+"""The exploration state. It never changes in place, so a step that is cancelled or fails leaves no trace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ersm.backends.protocols import Label, Sorting
+from ersm.core.errors import ErsmError
+from ersm.explore.lattice import DELTA, Lattice
+from ersm.explore.space import Space
+from ersm.explore.user_state import hit_key
+from ersm.explore.wording import ANY, Wording
+
+Terms = tuple[str, ...]
+NEAR = ("expand", "shrink", "maxsim")
+DELTAS = (0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1)
+_HISTORY = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A space, with the query that led to it."""
+
+    terms: Terms
+    asked: Label
+    space: Space
+    key: str  # for its hits, whatever the query
+
+    @property
+    def text(self) -> str:
+        return ", ".join(self.terms)
+
+
+@dataclass(frozen=True)
+class ListSettings:
+    """What the lattice pane lists. These last for one step."""
+
+    operation: str | None = None
+    condition: str | None = None
+    below_min_card: bool = False
+
+
+@dataclass(frozen=True)
+class FacetSettings:
+    order: str = "default"
+    text: str = ""
+    whole_schema: bool = False
+    opened: Mapping[str, bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Exploration:
+    lattice: Lattice
+    wording: Wording
+    place: Place
+    past: tuple[Terms, ...] = ()
+    future: tuple[Terms, ...] = ()
+    marks: tuple[Place, ...] = ()
+    delta: float = DELTA
+    weighted: bool = False
+    order: str = "card"
+    listed: ListSettings = ListSettings()
+    facets: FacetSettings = FacetSettings()
+    sorting: Sorting | None = None
+    all_views: bool = False
+    axes: Terms = ()
+    amount: tuple[str, str | None] = ("card", None)  # what a grid shows, and of which column
+
+    @classmethod
+    def start(cls, lattice: Lattice, space: str = "") -> Exploration:
+        measure = next(iter(lattice.counts.measures), None)
+        return cls(lattice, Wording(lattice), find(lattice, space), amount=("mean" if measure else "card", measure))
+
+    @property
+    def space(self) -> Space:
+        return self.place.space
+
+    def _at(self, place: Place, **history: Any) -> Exploration:
+        asked = {self.lattice.schema.names[concept] for concept in place.asked}
+        opened = {name: is_open for name, is_open in self.facets.opened.items() if name not in asked}
+        facets = replace(self.facets, text="", opened=opened)
+        return replace(self, place=place, listed=ListSettings(), facets=facets, all_views=False, **history)
+
+    def search(self, space: str | Iterable[str]) -> Exploration:
+        place = find(self.lattice, space)
+        if place.terms == self.place.terms:
+            return replace(self, listed=ListSettings())
+        return self._at(place, past=(*self.past[-_HISTORY:], self.place.terms), future=())
+
+    def narrow(self, terms: Iterable[str]) -> Exploration:
+        return self.search([*self.place.terms, *terms])
+
+    def go(self, space: Space) -> Exploration:
+        """Keeps the terms that still hold, and adds as few as reach the space."""
+        home, names, intent = space.lattice, self.lattice.schema.names, set(space.intent)
+        asked = [concept for concept in self.place.asked if concept in intent]
+        while missing := intent.difference(home.select(tuple(sorted(asked))).intent):
+            if missing.issubset(asked):
+                break  # the table has changed
+            asked.append(self.wording.most_telling(self.wording.lowest(missing))[0])
+        terms = [*(clause.text for clause in home.scope), *(names[concept] for concept in asked)]
+        return self.search([*(term for term in self.place.terms if term in terms), *terms])
+
+    def back(self) -> Exploration:
+        if not self.past:
+            raise ErsmError("this is where you started")
+        future = (self.place.terms, *self.future)
+        return self._at(find(self.lattice, self.past[-1]), past=self.past[:-1], future=future)
+
+    def forward(self) -> Exploration:
+        if not self.future:
+            raise ErsmError("there is no step to go forward to")
+        past = (*self.past, self.place.terms)
+        return self._at(find(self.lattice, self.future[0]), past=past, future=self.future[1:])
+
+    def refreshed(self, lattice: Lattice) -> Exploration:
+        """The same place in newer data, less any term that is gone from it."""
+
+        def again(place: Place) -> Place:
+            return find(lattice, [term for term in place.terms if _is_known(lattice, term)])
+
+        axes = tuple(axis for axis in self.axes if _is_known(lattice, axis))
+        marks = tuple(map(again, self.marks))
+        return replace(self, lattice=lattice, wording=Wording(lattice), place=again(self.place), marks=marks, axes=axes)
+
+    def toggle_mark(self, place: Place) -> Exploration:
+        others = tuple(mark for mark in self.marks if mark.space != place.space)
+        return replace(self, marks=others if len(others) < len(self.marks) else (*others, place))
+
+    @property
+    def operands(self) -> list[Space]:
+        """For join, meet and interval: the marked spaces, with this one if only one is marked."""
+        spaces = [mark.space for mark in self.marks]
+        return [*spaces, self.space] if len(spaces) == 1 else spaces
+
+    def listing(self, **settings: Any) -> Exploration:
+        return replace(self, listed=replace(self.listed, **settings))
+
+    def with_facets(self, **settings: Any) -> Exploration:
+        return replace(self, facets=replace(self.facets, **settings))
+
+    def step_delta(self, steps: int) -> Exploration:
+        return replace(self, delta=DELTAS[max(0, min(len(DELTAS) - 1, DELTAS.index(self.delta) + steps))])
+
+    def axis_for(self, concept: int) -> str:
+        """A leaf would make an axis of one value, so its parent stands in."""
+        schema = self.lattice.schema
+        is_leaf = not len(schema.children[concept]) and len(schema.parents[concept])
+        return schema.names[int(schema.parents[concept][0]) if is_leaf else concept]
+
+    def toggle_axis(self, concept: int) -> Exploration:
+        axis = self.axis_for(concept)
+        others = tuple(own for own in self.axes if own != axis)
+        return replace(self, axes=others if axis in self.axes else (*others[-2:], axis))
+
+    def breadcrumbs(self) -> list[str]:
+        """Each step by what it changed."""
+        trail, crumbs = [*self.past[-20:], self.place.terms], []
+        for before, after in zip([(), *trail], trail, strict=False):
+            added = [self._short(term) for term in after if term not in before]
+            dropped = [f"−{self._short(term)}" for term in before if term not in after]
+            crumbs.append(" ".join(added or dropped) if after else ANY)
+        return crumbs
+
+    def _short(self, term: str) -> str:
+        schema = self.lattice.schema
+        value = schema.concepts[schema.finder.exact[term]].value if term in schema.finder.exact else term
+        return value if value[:1].isalpha() and len(value) > 1 else term
+
+
+def find(lattice: Lattice, space: str | Iterable[str]) -> Place:
+    """Its terms are spelled as the product prints them, in the order typed, without a concept above another."""
+    parser, schema = lattice.parser, lattice.schema
+    parsed = {term: parser.term(term) for term in parser.terms(space)}
+    asked = schema.label_of(own for own in parsed.values() if isinstance(own, int))
+    terms = [
+        schema.names[own] if isinstance(own, int) else own.text
+        for own in dict.fromkeys(parsed.values())
+        if own in asked or not isinstance(own, int)
+    ]
+    found = lattice.search(terms)
+    return Place(tuple(terms), asked, found, hit_key(found.terms))
+
+
+def _is_known(lattice: Lattice, term: str) -> bool:
+    try:
+        lattice.parser.term(term)
+    except ErsmError:
+        return False
+    return True
