@@ -134,6 +134,7 @@ class Axes(_Terms):
         schema, tally = state.lattice.schema, state.lattice.tally(state.space)
         tops = (concept for concept, parents in enumerate(schema.parents.lengths().tolist()) if not parents)
         found = self._completer.ranked(fragment, tally) if fragment else [c for c in tops if tally.cards[c]]
+        found.sort(key=lambda concept: state.axis_for(concept) != schema.names[concept])
         axes = dict.fromkeys(map(state.axis_for, found[:_AXES_OFFERED]))
         rows = [Row(axis, value=visible(ended(f"{done}{axis}"))) for axis in axes]
         return plain_listing([Row(done.strip(", "), value=text)] * bool(done and not fragment) + rows, self.hint)

@@ -7,6 +7,7 @@ import random
 import pytest
 
 import ersm
+from ersm.backends import patterns
 from ersm.mining import compiled, miner
 from tests.comparison import compare, same_spaces
 from tests.conftest import BOOKS, ROOT
@@ -30,7 +31,9 @@ def test_saved_index(seed, kernel, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(60, 120))
-def test_bitmaps(seed):
+def test_bitmaps(seed, monkeypatch):
+    if seed % 3 == 0:
+        monkeypatch.setattr(patterns, "_MOST_WORDS", 0)  # so that walks count at every step
     oracle = random_oracle(seed)
     compare(ersm.open(oracle.document, oracle.min_card, epsilon=oracle.epsilon), oracle, seed)
 

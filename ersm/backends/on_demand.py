@@ -9,8 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from ersm.backends.protocols import ROOT, Counts, Groups, Label, Tally
-from ersm.core.arrays import MASK_BITS, Array, Ragged, integers, narrowed
+from ersm.backends.patterns import bits_of
+from ersm.backends.protocols import ROOT, ConceptCounts, Groups, Label, Tally
+from ersm.core.arrays import Array, Ragged, integers, narrowed
 from ersm.core.cancel import checkpoint
 
 _CACHED_TALLY_ENTRIES = 2_000_000
@@ -27,7 +28,7 @@ class _Visited:
 
 
 class OnDemandBackend:
-    def __init__(self, counts: Counts) -> None:
+    def __init__(self, counts: ConceptCounts) -> None:
         self.counts = counts
         self.visit_limit = counts.visit_limit
         self._schema = counts.schema
@@ -138,18 +139,21 @@ class OnDemandBackend:
         largest: list[Groups] = []
         for groups in self.counts.groups(own):
             largest = [_largest_proper([*largest, groups], len(own))]
-        found = []
-        for mask, card, weight in zip(*largest[0], strict=True) if largest else ():
-            shared = own[(mask[:, None] >> np.arange(MASK_BITS) & 1).ravel()[: len(own)] == 1].tolist()
-            found.append(
-                self._number([*root.intent, *shared], visited.card + int(card), visited.weight + float(weight))
+        if not largest or not len(largest[0].masks):
+            return []  # the table has changed
+        masks, cards, weights, concepts = largest[0]
+        concepts = own if concepts is None else concepts
+        return [
+            self._number([*root.intent, *concepts[bits].tolist()], visited.card + card, visited.weight + weight)
+            for bits, card, weight in zip(
+                bits_of(masks)[:, : len(concepts)], cards.tolist(), weights.tolist(), strict=True
             )
-        return found
+        ]
 
 
 def _largest_proper(parts: list[Groups], bits: int) -> Groups:
     """The groups whose masks lie in no other, apart from the full mask; equal ones merged."""
-    masks, cards, weights = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    masks, cards, weights = (np.concatenate([part[field] for part in parts]) for field in range(3))
     sizes = np.bitwise_count(masks).sum(axis=1, dtype=np.int64)
     rows = np.argsort(narrowed(bits - sizes), kind="stable")[int((sizes == bits).sum()) :]
     words = [np.ascontiguousarray(word) for word in masks[rows].T]
@@ -166,4 +170,4 @@ def _largest_proper(parts: list[Groups], bits: int) -> Groups:
         merged_weights.append(weights[equal].sum())
         left = np.flatnonzero(beyond)
         rows, words = rows[left], [word[left] for word in words]
-    return Groups(masks[firsts], integers(merged_cards), np.array(merged_weights, float))
+    return Groups(masks[firsts], integers(merged_cards), np.array(merged_weights, float), parts[-1].concepts)

@@ -55,6 +55,7 @@ class Groups(NamedTuple):
     masks: Array  # a row of words for each group; concept `i` is bit `i % MASK_BITS` of word `i // MASK_BITS`
     cards: Array
     weights: Array
+    concepts: Array | None = None  # what the bits stand for, where they include others, all unset
 
 
 class Placed(NamedTuple):
@@ -76,11 +77,26 @@ class Sorting(NamedTuple):
     descending: bool = False
 
 
-class Counts(Protocol):
-    """The resources in a scope. A `label` selects those that have all of its concepts."""
+class ConceptCounts(Protocol):
+    """All that navigating needs to know of the resources. A `label` selects those that have all of its concepts."""
 
     @property
     def schema(self) -> Schema: ...
+
+    @property
+    def visit_limit(self) -> int: ...
+
+    def tally(self, label: Label) -> Tally: ...
+
+    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
+        """For each candidate, the positions of the others that every selected resource with it also has."""
+
+    def groups(self, concepts: Array) -> Iterator[Groups]:
+        """All resources in scope. A group may come in several parts."""
+
+
+class Counts(ConceptCounts, Protocol):
+    """The resources in a scope."""
 
     @property
     def columns(self) -> Mapping[str, Order]:
@@ -92,23 +108,12 @@ class Counts(Protocol):
     @property
     def is_weighted(self) -> bool: ...
 
-    @property
-    def visit_limit(self) -> int: ...
-
     def within(self, scope: Scope) -> Counts: ...
 
     def refreshed(self) -> Counts:
         """The resources as they are now."""
 
     def close(self) -> None: ...
-
-    def tally(self, label: Label) -> Tally: ...
-
-    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
-        """For each candidate, the positions of the others that every selected resource with it also has."""
-
-    def groups(self, concepts: Array) -> Iterator[Groups]:
-        """All resources in scope. A group may come in several parts."""
 
     def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]: ...
 

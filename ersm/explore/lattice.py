@@ -13,9 +13,11 @@ import numpy as np
 from ersm.backends.bitmaps import Bitmaps
 from ersm.backends.mined import MinedBackend
 from ersm.backends.on_demand import OnDemandBackend
+from ersm.backends.patterns import Patterns
 from ersm.backends.protocols import ROOT, Backend, Counts, Label, Tally
 from ersm.core.arrays import Array, integers
 from ersm.core.errors import ErsmError
+from ersm.core.exact import ROUNDING_ERROR
 from ersm.explore import operations
 from ersm.explore.condition import parse_condition
 from ersm.explore.distance import Distance
@@ -153,6 +155,19 @@ class Lattice:
             return _Place(self.on_demand, 1)
         return _Place(self._mined or self.on_demand, self.min_card)
 
+    def _held_by_most(self, space: Space, delta: float, weighted: bool) -> Array:
+        """The concepts that a space nearer than δ can have."""
+        tally = self.tally(space)
+        shares = tally.weights / (tally.weight or 1) if weighted else tally.cards / max(1, tally.card)
+        return np.union1d(
+            integers(space.intent), np.flatnonzero((tally.cards > 0) & (shares > 1 - delta - ROUNDING_ERROR))
+        )
+
+    def _among(self, concepts: Label | Array) -> Backend:
+        """A back end that is right about the spaces that have no other concepts, and makes one query for them all."""
+        patterns = Patterns.of(self.counts, np.asarray(concepts, np.int64))
+        return self.on_demand if patterns is None else OnDemandBackend(patterns)
+
     def _number(self, space: Space, backend: Backend) -> int:
         number = space.number if space.backend is backend else backend.find(space.label)
         if number is None:
@@ -178,6 +193,8 @@ class Lattice:
         backend, threshold = home._place(space)
         if min_card is not None and min_card < threshold:
             backend = home.on_demand
+        if backend is home.on_demand and delta > 0:
+            backend = home._among(space.intent if name == "expand" else home._held_by_most(space, delta, weighted))
         origin = home._number(space, backend)
         distance = Distance(backend, home.counts, origin, weighted and home.counts.is_weighted)
         meets: Array
@@ -227,6 +244,8 @@ class Lattice:
         if not low.card or not low <= high:
             return no_spaces(home)
         backend, _ = home._place(low)
+        if backend is home.on_demand:
+            backend = home._among(low.intent)
         return Spaces(home, backend, operations.interval(backend, home._number(low, backend), integers(high.intent)))
 
     def neighbourhood(self, space: Space, steps: int = 1) -> Spaces:

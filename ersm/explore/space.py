@@ -251,6 +251,13 @@ class Spaces(Sequence[Space]):
         low, high = sorted((wanted[0], wanted[-1]))
         return self.at(self.positions(low, high + 1)[:: wanted.step])
 
+    def __contains__(self, space: object) -> bool:
+        if not isinstance(space, Space) or space.lattice.scope_key != self.lattice.scope_key:
+            return False
+        if space.backend is self.backend:
+            return space.number in self.numbers
+        return space in self.at(np.flatnonzero(self.cards == space.card))
+
     def __iter__(self) -> Iterator[Space]:
         for batch in chunks(len(self), _BATCH):
             checkpoint()

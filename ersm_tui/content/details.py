@@ -40,9 +40,9 @@ def view_listing(state: Exploration) -> Listing:
     scope, everywhere = [clause.text for clause in space.lattice.scope], state.lattice.root.intent
 
     def concept_row(concept: int) -> Row:
-        name, style = schema.names[concept], "dim" * (concept in everywhere)
+        name = schema.names[concept]
         note = f"All resources with {name}"
-        return Row(wording.concept(concept), style, go=lambda s: s.search([*scope, name]), concept=concept, note=note)
+        return Row(wording.concept(concept), go=lambda s: s.search([*scope, name]), concept=concept, note=note)
 
     def view_row(view: View) -> Row:
         concepts = [schema.finder.exact[name] for name in view]
@@ -54,12 +54,15 @@ def view_listing(state: Exploration) -> Listing:
 
         return Row(text, go=go, concept=concepts[0] if len(concepts) == 1 else None, note=text, cells=view)
 
-    closed = sorted(wording.most_telling(wording.lowest(space.intent)), key=lambda concept: concept in everywhere)
+    closed = wording.most_telling(wording.lowest(space.intent))
+    shared = [concept_row(concept) for concept in closed if concept not in everywhere]
+    if always := ", ".join(wording.concept(concept) for concept in closed if concept in everywhere):
+        shared.append(Row(f"as all resources do: {always}", "dim", note=always))
     views = space.shortest_views(limits.IRREDUCIBLE_VIEWS if state.all_views else _FIRST_VIEWS)
     sections = [
         heading("Closed view: all they share"),
-        fixed(*map(concept_row, closed)) if closed else fixed(Row("nothing", "dim")),
-        heading("Irreducible views: same resources, shortest"),
+        fixed(*shared or [Row("nothing", "dim")]),
+        heading("Irreducible views: the shortest ways here"),
         Section(len(views), lambda start, stop: map(view_row, views[start:stop])),
     ]
     if views.truncated:
