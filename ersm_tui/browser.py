@@ -174,15 +174,16 @@ class Browser:
         # In a database, a preview would cost a scan at every move of the cursor.
         row = self.pane.row
         if row and (go := row.go) and isinstance(state.lattice.counts, Bitmaps) and self.engine.busy_for is None:
-            self.preview.want((place, row.text, row.note), lambda: _preview(state, go(state)))
+            self.preview.want((place, row.text, row.note), lambda: _preview(state, go(state), row))
         else:
             self.preview.forget()
 
 
-def _preview(state: Exploration, there: Exploration) -> str:
+def _preview(state: Exploration, there: Exploration, row: Row) -> str:
     if there.space == state.space:
         return ""
     known = {*state.wording.also_true(state.space, state.place.asked), *state.wording.concepts(state.space.intent)}
+    known.update(row.text.removeprefix("+ ").split(", "))
     news = [fact for fact in state.wording.also_true(there.space, there.place.asked) if fact not in known]
     is_named = isinstance(counts := state.lattice.counts, Bitmaps) and counts.context.ids is not None
     names = [resource.id for resource in there.space.top(_PREVIEWED_RESOURCES)] if is_named else []

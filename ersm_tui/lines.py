@@ -21,6 +21,15 @@ def cut(text: str, width: int) -> str:
     return shown if cell_len(shown) <= width else set_cell_size(shown, width - 1) + "…" if width > 0 else ""
 
 
+def shortened(text: str, width: int) -> str:
+    """Cuts a list of names at its end; but a first name that is too long in its middle, as names differ at the end."""
+    first = visible(text[:1000]).partition(", ")[0]
+    if cell_len(first) < width or width < 8 or cell_len(first) == width == width_of(text):
+        return cut(text, width)
+    head = cut(first, width * 2 // 5)
+    return head + set_cell_size(first[::-1], width - cell_len(head))[::-1]
+
+
 def fit(text: str, width: int, right: bool = False) -> str:
     shown = cut(text, width)
     gap = " " * (width - cell_len(shown))
@@ -47,7 +56,8 @@ def styled(line: Line, style: str) -> Line:
 
 
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:
-    return [[(" " + part, style)] for part in textwrap.wrap(visible(text[:2000]), max(1, width - 2))]
+    parts = (part for own in text[:2000].split("\n") for part in textwrap.wrap(visible(own), max(1, width - 2)))
+    return [[(" " + part, style)] for part in parts]
 
 
 def bar(share: float, width: int) -> str:

@@ -130,7 +130,8 @@ def _preview(browser: Browser) -> Line:
     row = browser.pane.row
     if row is None or browser.prompt or browser.page:
         return []
-    return [(f" {row.note}", ""), (f" · {browser.preview.value}" if browser.preview.value else "", "dim")]
+    more = browser.preview.value
+    return [(f" {row.note or row.text}", ""), (f" · {more}" if more else "", "dim")]
 
 
 def _status(browser: Browser) -> Line:
@@ -159,6 +160,7 @@ def _footer(browser: Browser) -> Line:
 
     def entry(command: str) -> Line:
         keys = browser.settings.keys_of(command)
+        keys = ["⏎" if key == "Enter" and not browser.settings.ascii else key for key in keys]
         return [(f" {keys[0]}", "key"), (f" {short.get(command, command)} ", "dim")] if keys else []
 
     line: Line = []

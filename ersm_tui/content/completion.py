@@ -16,7 +16,7 @@ from ersm.model.names import quoted, unquoted
 from ersm_tui.content.rows import Row
 
 _SHOWN = 200
-_ENOUGH = 8
+_MISTYPED_SHOWN = 8
 _LONGEST = 200
 EXACT, WHOLE_WORD, PREFIX, WITHIN, SCATTERED, MISTYPED = range(6)
 
@@ -65,14 +65,17 @@ class Completer:
             c: WITHIN if not (m := starts.search(spellings[c])) else PREFIX if m[1] is None else WHOLE_WORD
             for c in found
         }
-        if len(tiers) < _ENOUGH:
-            from rapidfuzz import fuzz, process
+        return tiers or self._loose_tiers(text)
 
-            scattered = re.compile("".join(f"[^{re.escape(letter)}]*+{re.escape(letter)}" for letter in text))
-            near = process.extract(text, spellings, scorer=fuzz.partial_ratio, limit=_ENOUGH, score_cutoff=75)
-            loose = {c: MISTYPED for own, _, c in near if len(text) > 3 and 2 * len(own) > len(text)}
-            tiers = loose | {c: SCATTERED for c, own in enumerate(spellings) if scattered.match(own)} | tiers
-        return tiers
+    def _loose_tiers(self, text: str) -> dict[int, int]:
+        """Letters left out, as in `orjfk`, or mistyped."""
+        from rapidfuzz import fuzz, process
+
+        spellings = self._spellings
+        near = process.extract(text, spellings, scorer=fuzz.partial_ratio, limit=_MISTYPED_SHOWN, score_cutoff=75)
+        tiers = {c: MISTYPED for own, _, c in near if len(text) > 3 and 2 * len(own) > len(text)}
+        scattered = re.compile(re.escape(text[0]) + "".join(f"[^{c}]{{0,5}}+{c}" for c in map(re.escape, text[1:])))
+        return tiers | {c: SCATTERED for c, own in enumerate(spellings) if scattered.search(own)}
 
     def suggestions(self, text: str) -> Iterator[Row]:
         """Each row's value is the whole text that taking it gives."""

@@ -54,14 +54,18 @@ class Facets:
         self._asked = self._schema.above(state.place.asked)
 
     def listing(self) -> Listing:
-        entries = self._matches() if self._is_flat else self._tree()
+        entries, place = self._matches() if self._is_flat else self._tree(), self._state.place
 
         def make(start: int, stop: int) -> Iterator[Row]:
             for at, entry in enumerate(entries[start:stop], start):
                 yield replace(self._row(entry), to_parent=at - entry.parent_at if entry.depth else 0)
 
-        def locate(row: Row) -> int | None:
-            found = [at for at, entry in enumerate(entries) if entry.concept == row.concept]
+        def locate(row: Row, terms: object) -> int | None:
+            """The cursor stays on its concept, unless the step was to another that opens."""
+            exact = self._schema.finder.exact
+            added = [exact.get(term) for term in place.terms if isinstance(terms, tuple) and term not in terms]
+            concept = next((own for own in added if own in self._path), row.concept)
+            found = [at for at, entry in enumerate(entries) if entry.concept == concept]
             return next((at for at in found if entries[at].depth == row.depth), found[0] if found else None)
 
         captions = [f"Names with {self._settings.text!r}."] * bool(self._settings.text)
@@ -71,7 +75,9 @@ class Facets:
             " ".join(captions),
             largest=(self._tally.card, None),
             extra_title="lift" if self._tally.card < self._overall.card else "",
-            locate=(lambda _: None) if self._is_flat else locate,
+            name=None if self._is_flat else place.terms,
+            is_tree=not self._is_flat and not self._schema.is_flat,
+            locate=(lambda *_: None) if self._is_flat else locate,
         )
 
     def _lifts(self, concepts: Array) -> Array:

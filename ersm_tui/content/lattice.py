@@ -29,7 +29,7 @@ def lattice_listing(rows: SpaceRows) -> Listing:
     else:
         listing = _neighbours(rows) if state.space.card else _ways_out(state)
     if state.listed.condition:
-        listing.caption = f"{listing.caption} Kept where {state.listed.condition}.".strip()
+        listing.caption = f"{listing.caption}\nKept where {state.listed.condition}.".strip()
     listing.name = (
         state.place.terms,
         state.listed,
@@ -142,7 +142,7 @@ def _results(rows: SpaceRows, operation: str) -> Listing:
             caption = f"{operation}: at δ 0, the {'predecessors' if operation == 'expand' else 'successors'}"
     sections = [heading(counted(len(spaces), "space")), rows.section(spaces)]
     if not len(spaces):
-        caption += f". None. {'Loosen the filter' if len(every) else _advice(state, operation)}"
+        caption += f".\nNone. {'Loosen the filter' if len(every) else _advice(state, operation)}"
     if operation == "meet" and not len(every) and len({space.lattice.scope_key for space in state.operands}) == 1:
         sections += _under_min_card(rows)
     if operation == "join" and len(spaces):

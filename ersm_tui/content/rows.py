@@ -62,7 +62,8 @@ class Listing:
     extra_title: str = ""
     columns: Sequence[str] = ()
     spaces: Sequence[Spaces] = ()
-    locate: Callable[[Row], int | None] = lambda _: None  # where a row of an earlier listing now is
+    is_tree: bool = False
+    locate: Callable[[Row, object], int | None] = lambda *_: None  # where a row of the listing of that name now is
     rows: dict[int, Row] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ from ersm.core.text import rounded_text
 from ersm.explore.space import Space
 from ersm_tui.content.rows import Listing, Row
 from ersm_tui.engine import Engine, Slot
-from ersm_tui.lines import Line, bar, fit_line, follow, spread, styled, wrapped
+from ersm_tui.lines import Line, bar, follow, shortened, spread, styled, wrapped
 
 WORKING = "working…"
 _CURSORS_KEPT = 200
@@ -77,8 +77,9 @@ class ListPane:
         if last and last.name is not None:
             self._cursors = dict(list(self._cursors.items())[-_CURSORS_KEPT:]) | {last.name: (self.cursor, self._first)}
         row = last and last.rows.get(self.cursor)
-        if row and (found := listing.locate(row)) is not None:
-            self.cursor, self._first = found, self._first + found - self.cursor
+        if last and row and (found := listing.locate(row, last.name)) is not None:
+            has_unfolded = len(listing) > len(last) and self.cursor - self._first > self._height // 2
+            self.cursor, self._first = found, found - 3 if has_unfolded else self._first + found - self.cursor
         else:
             self.cursor, self._first = self._cursors.get(listing.name, (listing.start, 0))
         self.cursor = max(0, min(self.cursor, len(listing) - 1))
@@ -118,11 +119,15 @@ class ListPane:
         if row.is_heading:
             return spread([(row.text, "heading")], _numbers(listing, None, width), width)
         mark = "◆" if row.space and row.space in marks else "○" if row.style == "old" else " "
-        fold = "" if row.fold is None else "▾ " if row.fold[1] else "▹ "
-        indent = " " * min(width // 3, row.depth + min(row.depth, 3))
-        left = [(mark, "mark" if mark == "◆" else "dim"), (indent + fold, "dim"), (row.text, row.style)]
-        left += [(f"  {row.aside}", "dim")] if row.aside else []
-        return fit_line(left, width) if row.card is None else spread(left, _numbers(listing, row, width), width)
+        fold = "  " * listing.is_tree if row.fold is None else "▾ " if row.fold[1] else "▹ "
+        indent = " " * min(width // 4, row.depth + min(row.depth, 1 if listing.is_tree else 3)) + fold
+        if row.card is None:
+            text, numbers = row.text, []
+        else:
+            numbers = _numbers(listing, row, width)
+            text = shortened(row.text, width - 1 - len(indent) - sum(len(own) for own, _ in numbers))
+        left = [(mark, "mark" if mark == "◆" else "dim"), (indent, "dim"), (text, row.style)]
+        return spread([*left, (f"  {row.aside}" if row.aside else "", "dim")], numbers, width)
 
 
 def _numbers(listing: Listing, row: Row | None, width: int) -> Line:

@@ -9,7 +9,7 @@ from ersm_tui.content.lattice import successors
 from ersm_tui.content.rows import Listing, Row, fixed
 from ersm_tui.content.spaces import SpaceRows
 from ersm_tui.engine import Engine
-from ersm_tui.lines import Line, cut, fit, follow, width_of
+from ersm_tui.lines import Line, fit, follow, shortened, width_of
 from ersm_tui.panes.lists import ListPane, waiting_lines
 
 _NODE_WIDTH = 19
@@ -100,7 +100,7 @@ class MapPane(ListPane):
         if row is None or row.space is None:
             return [[(fit("…", size), "dim")]] * (_NODE_LINES - 1)
         dot = "◆" if row.space in marks else "○" if row.style == "old" else "●"
-        name = cut(f"{dot} {row.text}", size - 1)
+        name = shortened(f"{dot} {row.text}", size - 1)
         facts = (f"  card {row.card:,}", f"  w {rounded_text(row.weight)} hits {self._memory.hits_of(row.space)}")
         title = [(name, "cursor" if has_cursor else row.style or "column"), (" " * (size - width_of(name)), "")]
         return [title, *([(fit(fact, size), "dim" if row.style == "old" else "")] for fact in facts)]

@@ -181,7 +181,7 @@ def find(lattice: Lattice, space: str | Iterable[str]) -> Place:
         if own in asked or not isinstance(own, int)
     ]
     found = lattice.search(terms)
-    return Place(tuple(terms), asked, found, hit_key(found.terms))
+    return Place(tuple(terms), asked, found, hit_key(found.terms) if found.card else "")
 
 
 def _is_known(lattice: Lattice, term: str) -> bool:

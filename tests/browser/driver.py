@@ -1,0 +1,72 @@
+"""Drives the browser by its keys, and reads its screen."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from textual import events
+
+from ersm.cli.source import Source
+from ersm_tui.app import ErsmApp
+from ersm_tui.settings import load_settings
+from ersm_tui.state.exploration import Exploration
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot, self.browser = app, pilot, app.browser
+
+    def send(self, *keys):
+        """All at once, as a fast typist's keys come over a slow link. `"=text"` types the text."""
+        for key in keys:
+            for name in key[1:] if key.startswith("=") and len(key) > 1 else [key]:
+                name = "space" if name == " " else name
+                self.app.post_message(events.Key(name, " " if name == "space" else name if len(name) == 1 else None))
+
+    async def until(self, holds):
+        async with asyncio.timeout(60):
+            while True:
+                turn = asyncio.Event()
+                self.app.call_later(turn.set)
+                await turn.wait()
+                if holds():
+                    return
+                await asyncio.sleep(0.001)
+
+    async def press(self, *keys):
+        """Returns the screen once all work is done."""
+        self.send(*keys)
+        await self.until(lambda: self.app.is_settled)
+        return self.text
+
+    @property
+    def strips(self):
+        canvas = self.app.query_one("Canvas")
+        return [canvas.render_line(y) for y in range(canvas.size.height)]
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.strips)
+
+    def line(self, containing):
+        """The first line that has the text, with single spaces."""
+        return " ".join(next(line for line in self.text.split("\n") if containing in line).split())
+
+    @property
+    def query(self):
+        return self.browser.state.place.text
+
+
+@asynccontextmanager
+async def browsing(path, space="", size=(80, 24), min_card=None, **options):
+    source = Source(str(path), min_card, options)
+    app = ErsmApp(Exploration.start(source.open(), space), source, load_settings())
+    try:
+        async with app.run_test(size=size) as pilot:
+            driver = Driver(app, pilot)
+            await pilot.pause()
+            await driver.press()
+            yield driver
+    finally:
+        app.close_browser()
+    if app.engine.faults:
+        raise app.engine.faults[0]

@@ -1,0 +1,217 @@
+"""Slow work, odd text, settings, the mouse, and a real terminal."""
+
+import csv
+import fcntl
+import os
+import pty
+import random
+import select
+import struct
+import subprocess
+import sys
+import termios
+import threading
+import time
+
+import pytest
+
+import ersm
+from ersm.core.cancel import checkpoint
+from ersm.core.errors import DatabaseError, ErsmError
+from ersm.explore.lattice import Lattice
+from ersm_tui.content.spaces import SpaceRows
+from ersm_tui.keys import COMMANDS
+from ersm_tui.settings import load_settings, settings_path
+from tests.browser.driver import browsing
+from tests.conftest import BOOKS, PENGUINS
+
+ODD = ["[", "[/x]", "[bold]", "a\x1b[31mb", "日本語", "🙂", "x,y", 'a"b', "a|b", "\x07\x9b", "two\nlines", "!x", "=1+1"]
+
+
+@pytest.fixture
+def odd_table(tmp_path):
+    rng = random.Random(1)
+    with (tmp_path / "odd.csv").open("w", newline="") as file:
+        header = ["name", "eye colour", "a=b", "!x", "_id", "[/y]\x1b", "size"]
+        rows = [[f"{rng.choice(ODD)}{n}", *rng.choices([*ODD, ""], k=5), rng.randint(1, 999)] for n in range(60)]
+        csv.writer(file).writerows([header, *rows])
+    return tmp_path / "odd.csv"
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_random_keys(seed, odd_table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = random.Random(seed)
+    keys = [key for name, command in COMMANDS.items() if name != "quit" for key in command.keys]
+    keys += ["enter", "escape", "down", "tab"] * 6 + [
+        "ctrl+u",
+        "ctrl+w",
+        ",",
+        '"',
+        "|",
+        *(f"={text[:3]}" for text in ODD),
+    ]
+    source, options = odd_table, {"weight": "size"} if seed == 1 else {}
+    if seed == 2:
+        ersm.build(odd_table, 3, measures=["size"]).save(source := tmp_path / "odd.idx")
+    monkeypatch.setattr("ersm_tui.actions.Actions.quit", lambda _: None)
+    monkeypatch.setattr("ersm_tui.content.saving.replacing", lambda path, text: (tmp_path / "out").open("w"))
+    async with browsing(source, **options) as b:
+        for _ in range(300):
+            if rng.random() < 0.08:
+                await b.pilot.resize_terminal(rng.choice([1, 9, 40, 80, 80, 160]), rng.choice([1, 7, 24, 24, 48]))
+            screen = await b.press(*rng.choices(keys, k=4))
+            assert screen.replace("\n", "").isprintable()
+            assert {strip.cell_length for strip in b.strips} == {b.app.size.width}
+            assert b.app.query_one("Input").value.isprintable()
+
+
+async def test_odd_values_can_be_typed_and_found(odd_table):
+    async with browsing(odd_table) as b:
+        for name in b.browser.state.lattice.schema.names:
+            await b.press("/", "ctrl+u", "=" + ersm.core.text.visible(name), "enter")
+            assert b.query == name
+
+
+async def test_slow_work_shows_cancels_and_never_lands(monkeypatch):
+    release, stopped, maxsim = threading.Event(), threading.Event(), Lattice.maxsim
+
+    def slow(*arguments):
+        try:
+            while not release.wait(0.005):
+                checkpoint()
+        finally:
+            stopped.set()
+        return maxsim(*arguments)
+
+    monkeypatch.setattr(Lattice, "maxsim", slow)
+    async with browsing(BOOKS, "fiction") as b:
+        b.send("m")
+        await b.until(lambda: "Esc cancels" in b.text)
+        assert "cancelled" in await b.press("escape")
+        await b.until(stopped.is_set)
+        assert "Successors" in await b.press("escape")
+
+        monkeypatch.setattr(Lattice, "maxsim", lambda *arguments: release.wait() and maxsim(*arguments))
+        b.send("m", "?")
+        await b.until(lambda: "─ Help" in b.text)
+        b.send("e")
+        await b.until(lambda: b.browser.state.listed.operation == "expand")
+        release.set()
+        assert "expand: " in await b.press()
+
+
+async def test_a_failure_keeps_the_place_and_can_be_retried(monkeypatch):
+    def lost(*_):
+        raise DatabaseError("lost the connection")
+
+    async with browsing(PENGUINS, "Gentoo") as b:
+        with monkeypatch.context() as broken:
+            broken.setattr(Lattice, "select", lost)
+            broken.setattr(Lattice, "grid", lost)
+            screen = await b.press("0")
+            assert "lost the connection" in screen and "124 of 344" in screen
+            assert "r retry" in await b.press("4")
+        assert "card by" in await b.press("r")
+
+
+async def test_long_lists_make_only_the_rows_in_view(tmp_path, monkeypatch):
+    made, row = [], SpaceRows.row
+    monkeypatch.setattr(SpaceRows, "row", lambda self, *rest, **more: made.append(1) or row(self, *rest, **more))
+    (tmp_path / "t.dat").write_text("".join(f"{n} {n + 10_000}\n" for n in range(10_000)))
+    async with browsing(tmp_path / "t.dat") as b:
+        assert "Successors 10,000" in b.text
+        assert "9999" in await b.press("G")
+        assert len(made) < 300
+    concepts = [f"{letter}{n}" for n in range(20) for letter in "ab"]
+    rows = [concepts, *([c for c in concepts if c[1:] != str(n)] for n in range(20))]
+    (tmp_path / "v.dat").write_text("".join(" ".join(row) + "\n" for row in rows))
+    async with browsing(tmp_path / "v.dat", ", ".join(concepts), format="baskets") as b:  # 2^20 views
+        assert "cut at 50 views" in await b.press("3", "G")
+
+
+async def test_settings(monkeypatch):
+    settings_path().parent.mkdir()
+    settings_path().write_text("ascii: true\ntheme: light\nkeys:\n  expand: [E, F2]\n  map: e\n")
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with browsing(BOOKS, "fiction") as b:
+        assert "E expand" in b.text
+        assert "expand: " in await b.press("f2")
+        assert "[5 Map]" in await b.press("e")
+        for key in "12345?":
+            assert (await b.press(key)).isascii() and "??" not in b.text
+            assert all(segment.style.color.is_default for strip in b.strips for segment in strip if segment.style)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("keys: {expnd: x}", "Did you mean expand"),
+        ("keys: {expand: hyper}", "is no key"),
+        ("theme: red", "dark or light"),
+    ],
+)
+def test_bad_settings(text, cause):
+    settings_path().parent.mkdir()
+    settings_path().write_text(text)
+    with pytest.raises(ErsmError, match=cause):
+        load_settings()
+
+
+async def test_a_home_that_cannot_be_written(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ERSM_STATE_DIR", str(tmp_path / "file" / "state"))
+    async with browsing(BOOKS, "MA") as b:
+        assert "will not be saved" in b.text
+        assert "▸ MA" in await b.press("b", "B")
+
+
+async def test_mouse():
+    async with browsing(PENGUINS) as b:
+        await b.pilot.click(offset=(50, 6), times=2)
+        assert "68 of 344" in await b.press()
+        await b.pilot.click(offset=(77, 2))
+        assert "[5 Map]" in await b.press()
+
+
+def test_in_a_terminal_with_data_on_standard_input(odd_table):
+    terminal, side = pty.openpty()
+    fcntl.ioctl(side, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
+    process = subprocess.Popen(
+        [sys.executable, "-m", "ersm_tui", "-"],
+        stdin=subprocess.PIPE,
+        stdout=side,
+        stderr=side,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
+        env=os.environ | {"LC_ALL": "C.UTF-8", "TERM": "xterm-256color"},
+    )
+
+    def read_until(text):
+        seen, deadline = b"", time.monotonic() + 60
+        while text.encode() not in seen and time.monotonic() < deadline:
+            seen += os.read(terminal, 1 << 16) if select.select([terminal], [], [], 0.3)[0] else b""
+        while select.select([terminal], [], [], 0.7)[0]:
+            seen += os.read(terminal, 1 << 16)
+        assert text.encode() in seen
+        return seen
+
+    try:
+        process.stdin.write(odd_table.read_bytes())
+        process.stdin.close()
+        seen = read_until("Successors")
+        os.write(terminal, b"2")
+        seen += read_until("␛[31m")
+        assert b"a\x1b[31mb" not in seen and b"\xc2\x9b" not in seen
+        os.write(terminal, b"j")
+        assert len(read_until("▸")) <= 2048
+        assert not select.select([terminal], [], [], 1)[0]
+        os.write(terminal, b"q")
+        assert process.wait(30) == 0
+    finally:
+        process.kill()
+
+
+def test_with_no_argument_it_says_how_to_start():
+    result = subprocess.run([sys.executable, "-m", "ersm_tui"], capture_output=True, text=True)
+    assert result.returncode == 2 and "ersm-tui data.csv" in result.stderr
