@@ -78,7 +78,8 @@ def _split_login(rest: str) -> tuple[str, str]:
     if (parameter := _FIRST_PARAMETER.search(rest)) and parameter.start() < end:
         hosts = rest[: parameter.start()].rpartition("@")[2].partition("/")[0]
         path_follows = re.match(r"@[^?;&=]*/", rest[end:]) and ":" in rest[: parameter.start()]
-        if not path_follows and all(map(_HOST.fullmatch, hosts.split(","))):
+        is_in_password = path_follows and not _SECRET_NAME.search(parameter[0])
+        if not is_in_password and all(map(_HOST.fullmatch, hosts.split(","))):
             end = rest.rfind("@", 0, parameter.start())
     return rest[: max(end, 0)], rest[end + 1 :]
 

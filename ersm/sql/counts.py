@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ import numpy as np
 from ersm.backends.protocols import Groups, Label, Placed, Resource, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import Array, Ragged
+from ersm.core.errors import ErsmError
 from ersm.model.context import Order
 from ersm.model.schema import Schema
 from ersm.model.scope import Between, Has, Scope, Test
@@ -113,11 +114,15 @@ class SqlCounts:
         total, held = self.relation.session.query(f"SELECT SUM({number}), COUNT({number}) {rows}")[0]
         return float(total or 0), held
 
-    def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
+    def distribution(self, label: Label, column: str | None) -> Iterator[tuple[float, int]]:
         number = (self.listing.weight or self.relation.engine.double("1")) if column is None else self._number(column)
-        rows = self.relation.rows(syntax.all_of([self._where(label), f"{number} IS NOT NULL"]))
-        groups = self.relation.session.stream(f"SELECT x, COUNT(*) FROM (SELECT {number} AS x {rows}) r GROUP BY x")
-        return ((float(value), count) for value, count in groups)
+        is_held = f"{number} > 0" if column is None else f"{number} IS NOT NULL"
+        numbers = f"SELECT {number} AS x {self.relation.rows(syntax.all_of([self._where(label), is_held]))}"
+        count = 0
+        for value, count in self.relation.session.stream(f"SELECT x, COUNT(*) FROM ({numbers}) r GROUP BY x"):
+            yield float(value), count
+        if column is None and not count:
+            raise ErsmError("that space is no longer there: its table has changed")
 
     def constants(self, label: Label) -> dict[str, str]:
         return self.listing.constants(self._where(label))

@@ -23,18 +23,19 @@ _POLL_SECONDS = 0.03
 _GRACE_SECONDS = 3.0
 
 
-def _started(call: Callable[[], T]) -> Future[T]:
+def _started(call: Callable[[], T], future: Future[T] | None = None) -> Future[T]:
     """Not in a pool, whose threads would keep the process waiting for a dead server."""
-    future: Future[T] = Future()
+    outcome = future or Future()
 
     def run() -> None:
         try:
-            future.set_result(call())
+            if outcome.set_running_or_notify_cancel():
+                outcome.set_result(call())
         except BaseException as error:
-            future.set_exception(error)
+            outcome.set_exception(error)
 
     threading.Thread(target=run, name="ersm-sql", daemon=True).start()
-    return future
+    return outcome
 
 
 class _Reading:
@@ -53,7 +54,7 @@ class _Reading:
 
     def abandon(self, call: Future[Any]) -> None:
         self._is_abandoned = True
-        is_running = not call.done() or not call.exception()
+        is_running = not call.cancel() and not (call.done() and call.exception())
         while is_running:  # an interrupt that comes before its query is lost
             if self.connection:
                 with suppress(Exception):
@@ -87,9 +88,9 @@ class Session:
             reading = _Reading(self.engine, self._idle.pop() if self._idle else None, sql)
         waited = 0.0
         while True:
-            call, start = _started(reading.next_batch), time.monotonic()
+            call, start = Future[list[Row]](), time.monotonic()  # made first: Ctrl-C may come as its thread starts
             try:
-                batch = self._awaited(call, start - waited)
+                batch = self._awaited(_started(reading.next_batch, call), start - waited)
                 waited += time.monotonic() - start
                 if len(batch) < _BATCH:
                     break

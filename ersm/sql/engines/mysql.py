@@ -101,7 +101,7 @@ class MySQL(Engine):
             case "double" if declared == kind:
                 return Field("float", column)
             case "float" | "double":
-                return self.single(column)
+                return self.single(f"CONCAT({column})")  # a conversion alone would be optimized away
             case "date":
                 return Field("date", column)
             case "timestamp" if zone != "UTC":

@@ -1,6 +1,7 @@
 """Spark SQL, through Spark Connect. Spark has no read-only session; it is sent nothing that writes."""
 
 import re
+import warnings
 
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.sql.engines.base import WHITESPACE, Connection, Declared, Engine, Query, TableName, by_short_name, driver
@@ -14,6 +15,14 @@ _SETTINGS = {
 }
 
 
+def _quieten() -> None:
+    """PySpark would write over the screen: a warning about pandas, and each failed query with its stack."""
+    warnings.filterwarnings("ignore", module=r"pyspark\.")
+    driver("grpc", "spark")
+    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        driver("pyspark.logger", "spark").PySparkLogger.getLogger(name).disabled = True
+
+
 class Spark(Engine):
     text_type = "STRING"
     quote = "`"
@@ -24,13 +33,13 @@ class Spark(Engine):
     def connect(self) -> Connection:
         parameters = "".join(f";{name}={value}" for name, value in self.address.parameters)
         url = f"sc://{self.address.location.rstrip('/;')}/{parameters}"
-        driver("grpc", "spark")
-        session = driver("pyspark.sql.connect.session", "spark").SparkSession(url)
+        _quieten()
+        # A shared channel would remember a failure, and refuse a retry.
+        builder = driver("pyspark.sql.connect.client", "spark").DefaultChannelBuilder
+        channel = builder(url, [("grpc.use_local_subchannel_pool", 1)])
+        session = driver("pyspark.sql.connect.session", "spark").SparkSession(channel)
         # By default a server that is down is tried for ten minutes.
         session.client.set_retry_policies([driver("pyspark.sql.connect.client.retries", "spark").DefaultPolicy(2)])
-        driver("pyspark.errors.exceptions.base", "spark").PySparkLogger.getLogger(
-            "SQLQueryContextLogger"
-        ).disabled = True
         for name, value in _SETTINGS.items():
             session.conf.set(name, value)
         return Connection(lambda sql: session.sql(sql).toLocalIterator(), session.interruptAll, session.stop)

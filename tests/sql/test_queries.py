@@ -1,0 +1,54 @@
+"""How many queries a step makes, and how much they fetch."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import ersm
+from ersm.sql.session import Session
+from tests.sql.agreement import same_step
+from tests.sql.conftest import on
+
+
+def marks(rows, concepts):
+    held = np.random.default_rng(0).random((concepts, rows)) < 0.2
+    held[1] = held[0] | held[2]
+    held[-1] = held[3]
+    return pa.table({f"a{at}": column.astype(np.int8) for at, column in enumerate(held)})
+
+
+@on("sqlite", "duckdb", "postgresql", "mysql")
+@pytest.mark.parametrize("concepts", [10, 130])
+def test_a_step_takes_a_few_queries_however_many_concepts(database, live, queries, concepts):
+    table = marks(7000, concepts)
+    found, expected = live(database.load(table), show_sql=True), ersm.open(table)
+    for text in ("", "a0, a3"):
+        queries()
+        same_step(found, expected, text)
+        assert 2 <= len(queries()) <= 4
+
+
+@on("sqlite")
+def test_nothing_is_shown_unless_asked(database, live, queries):
+    assert live(database.load(marks(100, 5))).root.successors
+    assert queries() == []
+
+
+@on("duckdb")
+def test_what_is_fetched_does_not_grow_with_the_rows(database, live, monkeypatch):
+    fetched, batches = [], Session.batches
+
+    def counted(session, sql):
+        for batch in batches(session, sql):
+            fetched[-1] += len(batch)
+            yield batch
+
+    monkeypatch.setattr(Session, "batches", counted)
+    columns = "i AS id, HASH(i) % 1000003 / 7 AS x, 'c' || i % 40 AS city, 'l' || i % 4 AS land, i % 3 AS third"
+    views = [database.view(f"SELECT {columns} FROM RANGE({rows}) r(i)") for rows in (30_000, 300_000)]
+    for view in views:
+        fetched.append(0)
+        space = live(view).search("land=l1, third=2")
+        assert [len(space.predecessors), len(space.top(20))] == [2, 20]
+        assert len(space.successors) > 10
+    assert fetched[1] <= 1.01 * fetched[0]
