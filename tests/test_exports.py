@@ -1,0 +1,96 @@
+"""Exports, read back by other tools."""
+
+import csv
+import io
+import json
+import shutil
+import subprocess
+
+import concepts
+import networkx
+import pytest
+
+import ersm
+from tests.conftest import BOOKS, PENGUINS, require, run
+from tests.oracle import random_oracle
+
+ODD = ['a"b\\', "<b>&amp;</b>", "x\x1b[31m\x00", "two\nlines", "\\N", "日本語", "=1+1", "@sum(A1)", "-2+3", "x;=1"]
+
+
+def exported(lattice, format, *around):
+    ersm.export(lattice, file := io.StringIO(), format, *around)
+    return file.getvalue()
+
+
+def expected_edges(oracle):
+    view = {space: ", ".join(oracle.closed_view(space)) for space in oracle.spaces}
+    return {(view[space], view[below]) for space in oracle.spaces for below in oracle.shrink(space, 0)}
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("make", [ersm.build, ersm.open])
+def test_graphs(seed, make):
+    oracle = random_oracle(seed)
+    lattice, edges = make(oracle.document, oracle.min_card, epsilon=oracle.epsilon), expected_edges(oracle)
+    graph = networkx.parse_graphml(exported(lattice, "graphml"))
+    assert {tuple(graph.nodes[end]["closed_view"] for end in edge) for edge in graph.edges} == edges
+    assert sorted(card for _, card in graph.nodes(data="card")) == sorted(map(len, oracle.spaces))
+    graph = networkx.node_link_graph(json.loads(exported(lattice, "json")), edges="edges")
+    assert {tuple(", ".join(graph.nodes[end]["closed_view"]) for end in edge) for edge in graph.edges} == edges
+    rows = {row["id"]: row for row in csv.DictReader(io.StringIO(exported(lattice, "csv")))}
+    assert {
+        (r["closed_view"], rows[below]["closed_view"]) for r in rows.values() for below in r["successors"].split()
+    } == edges
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rules_hold_without_exception(seed):
+    oracle = random_oracle(seed)
+    rows = csv.DictReader(io.StringIO(exported(ersm.build(oracle.document, oracle.min_card, oracle.epsilon), "rules")))
+    assert {(row["if"], row["then"], int(row["card"])) for row in rows} == {
+        (", ".join(view), ", ".join(rest), len(space))
+        for space in oracle.spaces
+        for view in oracle.irreducible_views(space)
+        if (rest := [name for name in oracle.closed_view(space) if name not in view])
+    }
+
+
+@pytest.mark.parametrize("source", [BOOKS, {"a": ["a", "b"], "b": ["b", "two\nlines"], " ": ["c"]}])
+def test_the_concepts_package_finds_our_lattice(source):
+    lattice = ersm.build(source, 1)
+    theirs = [c for c in concepts.Context.fromstring(exported(lattice, "cxt"), "cxt").lattice if c.extent]
+    assert sorted((len(c.extent), len(c.intent)) for c in theirs) == sorted((s.card, len(s.intent)) for s in lattice)
+    assert sum(len(c.upper_neighbors) for c in theirs) == lattice.size[1]
+
+
+def test_graphviz_shows_names_as_they_are():
+    require(shutil.which("dot"), "Graphviz")
+    lattice = ersm.build([[name] for name in ODD], 1)
+    graph = json.loads(subprocess.check_output(["dot", "-Tjson"], input=exported(lattice, "dot").encode()))
+    drawn = {step["text"] for node in graph["objects"] for step in node["_ldraw_"] if "text" in step}
+    assert drawn == {*map(ersm.core.text.visible, lattice.schema.names), "any", "card 1", f"card {len(ODD)}"}
+    assert len(graph["edges"]) == len(ODD)
+    assert len(networkx.parse_graphml(exported(lattice, "graphml"))) == len(ODD) + 1
+
+
+def test_a_neighbourhood():
+    graph = json.loads(run("export", BOOKS, "fiction", "--min-card", 2).stdout)
+    assert ([node["card"] for node in graph["nodes"]], len(graph["edges"])) == ([4, 6, 3, 3], 3)
+    assert len(json.loads(run("export", BOOKS, "fiction", "--min-card", 2, "--steps", 2).stdout)["nodes"]) == 7
+
+
+def test_no_cell_is_a_formula(tmp_path):
+    with (tmp_path / "t.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["=text", "n"], *([text, -1.5] for text in ODD if "\0" not in text)])
+    for arguments in (["resources"], ["export", "--format", "csv"], ["export", "--format", "rules"]):
+        text = run(*arguments, tmp_path / "t.csv", "--facets", "1,2").stdout
+        cells = {cell for row in csv.reader(io.StringIO(text)) for cell in row}
+        assert not [cell for cell in cells - {"-1.5"} if cell.startswith(("=", "+", "-", "@"))]
+        assert arguments != ["resources"] or ({"'=1+1", "-1.5", "'=text"} <= cells and '"x;=1"' in text)
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "arrow"])
+def test_frames(kind):
+    frame = ersm.open(PENGUINS).search("Chinstrap").frame(kind)
+    assert frame.shape == (68, 10)
+    assert sum(frame["body_mass_g"].to_numpy()) == 253850
