@@ -1,11 +1,13 @@
 """How to read a source. Each field is a flag of the commands, a keyword of `build` and `open`, and a config key."""
 
+# ruff: noqa: RUF009
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 FORMATS = ("native", "baskets", "cxt", "csv", "tsv", "jsonl", "parquet", "xlsx")
+TAGGING_OPTIONS = ("resource", "tag", "user", "user_weight", "tag_names", "resource_table", "user_table")
 FilePath = str | os.PathLike[str]
 
 
@@ -42,6 +44,7 @@ class ReadOptions:
     encoding: str | None = _option("The text encoding, if not UTF-8, UTF-16 or cp1252.", "NAME")
     missing: tuple[str, ...] = _option("Further values that mean a missing cell.", "A,B", ())
     decimal: str | None = _option("The decimal mark, where numbers such as 1,234 leave it open.", ".|,")
-    date_order: str | None = _option("For dates such as 01/02/2024.", "dmy|mdy")
+    date_order: str | None = _option("For dates such as 01/02/2024.", "dmy|mdy|ymd")
+    lowercase: bool = _option("Merge the values of a column that differ only by letter case.", "", False)
 
     columns: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,7 +19,7 @@ from ersm.model.names import Concept
 from ersm.model.schema import SchemaBuilder
 
 MARKS = ("x", "1", "1.0", "true", "✓", "✔", "×")
-NON_MARKS = ("0", "0.0", "false")
+NON_MARKS = ("0", "0.0", "false", ".", "-")
 NO_CONCEPT = -1
 
 
@@ -47,10 +48,12 @@ def value_concepts(
     if rule.kind == "list":
         values, numbers = lists.cleaned(values, rule.brackets), None
 
+    taken = {concept.value for concept in builder.numbers if concept.column is None} if column is None else set()
+
     def add_path(names: Iterable[str]) -> int:
         concept = top
         for name in names:
-            child = builder.add(Concept(column, name))
+            child = builder.add(Concept(column, f"{name} (tag)" if name in taken else name))
             if concept is not None and child != concept:
                 builder.link(child, concept)
             concept = child
@@ -66,8 +69,8 @@ def value_concepts(
         paths = (_number_names(rule, key) for key in ordered.tolist())
         concepts[is_number] = integers(map(add_path, paths))[np.searchsorted(ordered, keys)]
 
-    texts = picked(values, is_text).to_pylist()
-    if {text.lower() for text in texts} <= {"true", "false"}:
+    texts = [unicodedata.normalize("NFC", text) for text in picked(values, is_text).to_pylist()]
+    if rule.lowercase or all(text.lower() in ("true", "false") for text in texts):
         texts = [text.lower() for text in texts]
     by_text = {
         text: add_path(lists.prefixes(text, rule.path) if rule.path else [text])

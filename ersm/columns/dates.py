@@ -1,19 +1,21 @@
 """Dates as people write them. A day is the number yyyymmdd, as written: no time zone is applied."""
 
 import re
-from collections.abc import Iterable
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
+from ersm.columns.numbers import parse_numbers
 from ersm.columns.strings import Strings, encoded, matching, picked
 from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:length]: at + 1 for at, name in enumerate(_MONTH_NAMES.split()) for length in (3, 4, 9)}
-_TIME = r"(?i)(?:T|,? +(?:at )?)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)? ?(?:[ap]m)? ?(?:[A-Z]{1,4}|[-+][0-9:]{2,5})?$"
+_ZONE = r"(?:[A-Z]{1,4}|(?:GMT|UTC)?[-+][0-9:]{2,5})"
+_TIME = rf"(?i)(?:T|,? +(?:at )?)[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9]{{2}}(?:[.,][0-9]+)?)? ?(?:[ap]m)? ?{_ZONE}?$"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY, _YEAR, _NAME = r"(?P<d>[0-9]{1,2})(?:st|nd|rd|th)?", r"(?P<y>[0-9]{4}|[0-9]{2})", r"(?P<m>[a-z]{3,9})\.?"
 _SPELLINGS = [
@@ -27,6 +29,23 @@ _SPELLINGS = [
 ]
 _ALL_DIGITS = re.compile(rf"(?P<d>[0-9]{{1,2}})(?P<s>[-/.])(?P<m>[0-9]{{1,2}})(?P=s){_YEAR}")
 _MAY_BE_DATE = r"^.{0,24}[0-9]{2}.{0,40}$"
+ORDERS = ("dmy", "mdy", "ymd")
+
+
+class _Count(NamedTuple):
+    """Time since an epoch. Numbers from `least` to `most` are taken for it."""
+
+    epoch: str
+    a_day: int
+    least: float
+    most: float
+
+
+_COUNTS = {
+    "excel": _Count("1899-12-30", 1, 20_000, 60_000),
+    "unix": _Count("1970-01-01", 86_400, 5e8, 4e9),
+    "unix-ms": _Count("1970-01-01", 86_400_000, 5e11, 4e12),
+}
 
 
 def _day_texts(values: Strings) -> tuple[Array, Array, list[str]]:
@@ -38,15 +57,41 @@ def _day_texts(values: Strings) -> tuple[Array, Array, list[str]]:
 
 def parse_days(values: Strings, order: str | None) -> Array:
     """NaN for what is no date. A month alone has day 0."""
+    if order in _COUNTS:
+        return _counted_days(parse_numbers(values, "."), _COUNTS[order])
     positions, codes, texts = _day_texts(values)
     days = np.full(len(values), np.nan)
     days[positions] = np.array([_day(text, order) for text in texts], float)[codes]
     return days
 
 
+def _counted_days(numbers: Array, count: _Count) -> Array:
+    is_day = np.abs(numbers / count.a_day) < 500_000
+    days = np.datetime64(count.epoch) + (numbers[is_day] // count.a_day).astype("timedelta64[D]")
+    months = days.astype("datetime64[M]")
+    years, month = np.divmod(months.astype(np.int64), 12)
+    found = np.full(len(numbers), np.nan)
+    found[is_day] = (years + 1970) * 10000 + (month + 1) * 100 + (days - months).astype(np.int64) + 1
+    return found
+
+
+def numeric_order(values: Strings) -> str | None:
+    """How a column that is named as a date spells its dates, if it does so in numbers."""
+    numbers = parse_numbers(values, ".")
+    if not len(numbers) or np.isnan(numbers).any():
+        return None
+    if all(19000101 <= end <= 20991231 for end in (numbers.min(), numbers.max())):
+        return None if np.isnan(parse_days(values, "ymd")).any() else "ymd"
+    fitting = (name for name, count in _COUNTS.items() if count.least <= numbers.min() and numbers.max() < count.most)
+    return next(fitting, None)
+
+
 def _day(text: str, order: str | None) -> int | None:
     if match := _ALL_DIGITS.fullmatch(text):
-        year, month, day = match["y"], *(match.group("d", "m") if order == "mdy" else match.group("m", "d"))
+        parts = dict(zip(order or "dmy", match.group("d", "m", "y"), strict=True))
+        year, month, day = parts["y"], parts["m"], parts.get("d")
+    elif order == "ymd" and len(text) == 8 and text.isdecimal():
+        year, month, day = text[:4], text[4:6], text[6:]
     elif match := next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None):
         year, month, day = match["y"], match["m"], match.groupdict().get("d")
     else:
@@ -59,25 +104,38 @@ def _day(text: str, order: str | None) -> int | None:
     return found.year * 10000 + found.month * 100 + (found.day if day else 0)
 
 
-def date_order(values: Strings, column: str) -> str | None:
-    """Whether the day or the month comes first in dates such as 13/01/2024."""
-    matches = [match for text in _day_texts(values)[2] if (match := _ALL_DIGITS.fullmatch(text))]
-    day_first = _first(match for match in matches if int(match["d"]) > 12 or match["s"] == ".")
-    month_first = _first(match for match in matches if int(match["m"]) > 12)
-    if month_first and (proof := _first(match for match in matches if int(match["d"]) > 12)):
-        raise ErsmError(f"column {column!r} has the day first in {proof} and the month first in {month_first}")
-    if day_first or month_first:
-        return "mdy" if month_first else "dmy"
-    if unclear := _first(match for match in matches if int(match["d"]) != int(match["m"])):
+def proven_order(values: Strings) -> str | None:
+    """The one order in which all such dates as 13/01/2024 are real days."""
+    orders = _possible_orders(open_dates(values))
+    return orders[0] if len(orders) == 1 else None
+
+
+def date_order(values: Strings, column: str, usual: str | None) -> str | None:
+    """`usual` is the order that the table's other columns prove."""
+    texts = open_dates(values)
+    if not (orders := _possible_orders(texts)):
         raise ErsmError(
-            f"column {column!r}: the date {unclear} may have the day or the month first; "
-            "say which with --date-order dmy or --date-order mdy"
+            f"column {column!r} has the day first in {next(text for text in texts if not _day(text, 'mdy'))} "
+            f"and the month first in {next(text for text in texts if not _day(text, 'dmy'))}"
         )
-    return None
+    if usual in orders:
+        return usual
+    if unclear := next((text for text in texts if len({_day(text, order) for order in orders}) > 1), None):
+        choices = " or ".join(f"--date-order {order}" for order in orders)
+        raise ErsmError(f"column {column!r}: the date {unclear} can be read in several ways; say which with {choices}")
+    return orders[0] if texts else None
 
 
-def _first(matches: Iterable[re.Match[str]]) -> str | None:
-    return next((match[0] for match in matches), None)
+def open_dates(values: Strings) -> list[str]:
+    texts = _day_texts(picked(values, matching(values, "^[0-9]{1,2}[-/.][0-9]")))[2]
+    return [text for text in texts if _ALL_DIGITS.fullmatch(text) and any(_day(text, order) for order in ORDERS)]
+
+
+def _possible_orders(texts: list[str]) -> list[str]:
+    """By custom, dots put the day first, and only hyphens put a short year first, unless nothing else fits."""
+    orders = [order for order in ORDERS if all(_day(text, order) for text in texts)]
+    customary = {".": ["dmy"], "/": ["dmy", "mdy"]}.get(texts[0].lstrip("0123456789")[0], ORDERS) if texts else ORDERS
+    return [order for order in orders if order in customary] or orders
 
 
 def day_names(day: int) -> list[str]:

@@ -11,6 +11,8 @@ from ersm.core import limits
 from ersm.core.arrays import Ragged, distinct
 from ersm.core.errors import LimitError
 
+_LEAST_RECURRING = 0.4
+
 
 def split_cells(cells: Strings, separator: str) -> tuple[Ragged, Strings]:
     """Each cell as codes into the distinct members, which are as they were written."""
@@ -45,11 +47,12 @@ def _members_recur(cells: Strings, separator: str) -> bool:
     rows = rows.where(matching(names, ".")[rows.items])
     cells_with = np.bincount(Ragged.from_pairs(rows.owners(), rows.items, len(rows)).items, minlength=len(names))
     lists = rows.take(np.flatnonzero(rows.lengths() > 1))
-    if not len(lists):
+    # Prose has the odd separator too, but there most cells hold a text that is found nowhere else.
+    if not len(lists) or (cells_with[rows.items] > 1).mean() < _LEAST_RECURRING:
         return False
     recurring = (cells_with[lists.items] > 1).mean()
     if separator != ",":
-        return bool(recurring >= 0.4)
+        return bool(recurring >= _LEAST_RECURRING)
     # Commas also part names and places, as in "Boston, MA"; there each member keeps to its position.
     leading = rows.items[rows.starts[:-1][rows.lengths() > 0]]
     following = distinct(np.delete(lists.items, lists.starts[:-1]))

@@ -1,9 +1,9 @@
 """The rules for a whole table: what the user chose, and the rest inferred."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ersm.columns.infer import Inference
+from ersm.columns.infer import Customs, Inference
 from ersm.columns.profile import Profile
 from ersm.columns.rule import Rule
 from ersm.core.errors import ErsmError
@@ -18,6 +18,7 @@ class Plan:
     id: str | None
     weight: str | None
     measures: list[str]
+    remarks: list[str]
 
     def lines(self) -> list[str]:
         """How each column was read."""
@@ -25,7 +26,7 @@ class Plan:
         marks = [name for name, rule in self.rules.items() if rule.kind == "mark"]
         summary = [f"a cross table: {counted(len(marks), 'column')} of marks, each a concept"] if marks else []
         listed = {name: rule for name, rule in self.rules.items() if rule.kind != "mark" or len(marks) <= 40}
-        return summary + [f"  {name:{width}}  {rule}" for name, rule in listed.items()]
+        return summary + [f"  {name:{width}}  {rule}" for name, rule in listed.items()] + self.remarks
 
 
 def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal_comma: bool = False) -> Plan:
@@ -34,15 +35,26 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
     weight = None if options.weight is None else require_column(options.weight, names, "--weight")
     measures = [require_column(name, names, "--measures") for name in options.measures]
     facets = None if options.facets is None else {require_column(name, names, "--facets") for name in options.facets}
-    given = {require_column(name, names, "columns"): dict(fields) for name, fields in options.columns.items()}
+    known = set(names)
+    given = {
+        name if name in known else require_column(name, names, "columns"): dict(fields)
+        for name, fields in options.columns.items()
+    }
     roles = dict.fromkeys(measures, "a measure") | {weight: "the weight", key: "the id"}
+    given = {name: ({"lowercase": True} if options.lowercase else {}) | given.get(name, {}) for name in names}
+    for name in facets or ():
+        if given[name].get("kind") == "shown":
+            del given[name]["kind"]
     if weight is not None:
-        given[weight] = given.get(weight, {}) | {"type": "number"}
+        given[weight]["type"] = "number"
 
-    columns = [Inference(profile, given.get(profile.name, {}), options.missing) for profile in profiles]
-    shown_decimals = {column.shows_decimal for column in columns} - {None}
-    decimal = options.decimal or (
-        shown_decimals.pop() if len(shown_decimals) == 1 else "?" if may_use_decimal_comma else None
+    columns = [Inference(profile, given[profile.name], options.missing) for profile in profiles]
+    customs = Customs(
+        options.decimal
+        or _agreed(column.shows_decimal for column in columns)
+        or ("?" if may_use_decimal_comma else None),
+        options.date_order or _agreed(column.shows_date_order for column in columns),
+        options.date_order is not None,
     )
     is_cross = _is_cross_table([column for column in columns if column.name not in roles])
 
@@ -55,35 +67,50 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
         if is_cross and column.is_marks and is_facet is not False and "kind" not in column.given:
             rules[name] = Rule("mark", missing=column.missing)
         else:
-            rules[name] = column.rule(decimal, options.date_order, is_facet)
+            rules[name] = column.rule(customs, is_facet)
         if name in measures and rules[name].type != "number":
             raise ErsmError(f"--measures: {name!r} is not a column of numbers")
 
     if key is None:
         key = _naming_column([column for column in columns if column.name not in roles], rules, is_cross)
-    for name, role in (roles | {key: "the id"}).items():
-        if name is not None and rules[name].kind == "shown":
-            rules[name] = replace(rules[name], note=role)
-    return Plan(rules, key, weight, measures)
+    for holder, role in (roles | {key: "the id"}).items():
+        if holder is not None and rules[holder].kind == "shown":
+            rules[holder] = replace(rules[holder], note=role)
+    return Plan(rules, key, weight, measures, list(_remarks(columns, rules)))
+
+
+def _agreed(shown: Iterable[str | None]) -> str | None:
+    found = set(shown) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def _remarks(columns: Sequence[Inference], rules: dict[str, Rule]) -> Iterator[str]:
+    for column in columns:
+        rule = rules[column.name]
+        if rule.kind == "values" and rule.type == "text" and not rule.lowercase and (twins := column.case_twins()):
+            yield f"{column.name}: values such as {twins[0]!r} and {twins[1]!r} stay apart; --lowercase merges them"
 
 
 def _is_cross_table(columns: Sequence[Inference]) -> bool:
     """Marks throughout, apart from names."""
     others = [column for column in columns if not column.is_marks]
     has_marks = any(column.distinct for column in columns if column.is_marks)
-    return has_marks and all(_holds_names(column, is_first=column is columns[0]) for column in others)
+    return has_marks and all(_holds_names(column, column is columns[0], len(others) == 1) for column in others)
 
 
-def _holds_names(column: Inference, is_first: bool) -> bool:
-    if column.is_named_as_key:
+def _holds_names(column: Inference, is_first: bool, is_alone: bool) -> bool:
+    if column.is_named_as_key or column.is_named_as_prose:
         return column.distinct * 2 > column.present
-    return is_first and not column.decimals and column.distinct >= 0.75 * column.profile.rows
+    if column.decimals:
+        return is_first and column.is_counter
+    return (is_first or is_alone) and column.distinct >= 0.75 * column.profile.rows
 
 
 def _naming_column(columns: Sequence[Inference], rules: dict[str, Rule], is_cross: bool) -> str | None:
-    for column in columns:
+    for column in sorted(columns, key=lambda column: (column.is_named_as_prose, column.present < column.profile.rows)):
         rule = rules[column.name]
-        if rule.kind != "shown" or (is_cross and column.is_marks) or column.present < column.profile.rows:
+        is_patchy = column.present < column.profile.rows and not (column is columns[0] or column.is_named_as_key)
+        if rule.kind != "shown" or (is_cross and column.is_marks) or is_patchy or not column.present:
             continue
         if is_cross or (column.is_unique and (rule.type == "text" or rule.note == "a key" or column.is_named_as_key)):
             return column.name

@@ -7,6 +7,14 @@ from ersm.core.text import number_text
 from ersm.model.context import Order
 
 Kind = Literal["values", "list", "ranges", "dates", "mark", "shown"]
+DATE_ORDERS = {
+    "dmy": "day first",
+    "mdy": "month first",
+    "ymd": "year first",
+    "excel": "from spreadsheet day numbers",
+    "unix": "from Unix seconds, in UTC",
+    "unix-ms": "from Unix milliseconds, in UTC",
+}
 NATIVE_SEPARATOR = "\x1f"  # joins the members of a list that was never text
 
 
@@ -20,6 +28,7 @@ class Rule:
     separator: str | None = None
     brackets: bool = False  # lists are written like ['a', 'b']
     path: str | None = None
+    lowercase: bool = False
     limits: tuple[tuple[float, ...], ...] = ()  # of ranges, a tuple for each level
     zone: str | None = None
     note: str = ""
@@ -37,7 +46,8 @@ class Rule:
             "nested" if self.kind == "ranges" and len(self.limits) > 1 else "",
             f"paths split at {self.path!r}" if self.path and self.kind != "shown" else "",
             "decimal comma" if self.decimal == "," else "",
-            {"dmy": "day first", "mdy": "month first"}.get(self.date_order or "", ""),
+            DATE_ORDERS.get(self.date_order or "", ""),
+            "in lower case" if self.lowercase and self.kind != "shown" else "",
             f"{' and '.join(self.missing)} missing" if self.missing else "",
         ]
         return ", ".join(filter(None, [reading, *details]))

@@ -39,7 +39,7 @@ def picked(strings: Strings, which: Array) -> Strings:
 
 
 def matching(strings: Strings, pattern: str) -> Array:
-    return to_numpy(pc.match_substring_regex(strings, pattern))
+    return to_numpy(pc.match_substring_regex(strings, pattern)) if len(strings) else np.zeros(0, bool)
 
 
 def among(strings: Strings, values: Iterable[str]) -> Array:

@@ -65,6 +65,8 @@ def _small_integers(rows: list[list[Any]]) -> Array | None:
 def _draft(rows: Ragged, names: list[str], positions: Array) -> Draft:
     if max(map(len, names), default=0) > limits.CELL_BYTES:
         raise LimitError(f"an item is longer than {limits.CELL_BYTES:,} characters")
+    if len(names) > limits.CONCEPTS:
+        raise LimitError(f"there are more than {limits.CONCEPTS:,} concepts")
     builder = SchemaBuilder()
     order = sorted(range(len(names)), key=lambda code: natural_key(names[code]))
     builder.add_tags(names[code] for code in order)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from ersm.columns.rule import Kind, Rule
+from ersm.columns.rule import DATE_ORDERS, Kind, Rule
 from ersm.core.errors import ErsmError, suggestions
 from ersm.core.exact import as_float
 from ersm.explore.selection import split_terms
@@ -25,10 +25,11 @@ _OPTIONS = {field.name: field for field in dataclasses.fields(ReadOptions)}
 _RULE_KEYS = tuple(field.name for field in dataclasses.fields(Rule) if field.name != "note")
 _FORMAT_NAMES = {"yaml": "native", "json": "native", "dat": "baskets", "fimi": "baskets", "basket": "baskets"}
 _FORMAT_NAMES |= {"ctx": "cxt", "table": "csv", "ndjson": "jsonl"}
+_TYPE_OF_KIND = {"ranges": "number", "dates": "date", "list": "text", "mark": "text"}
 _CHOICES = {
     "format": FORMATS,
     "decimal": (".", ","),
-    "date_order": ("dmy", "mdy"),
+    "date_order": tuple(DATE_ORDERS),
     "kind": get_args(Kind),
     "type": get_args(Order),
 }
@@ -50,6 +51,12 @@ def make_options(keywords: Mapping[str, Any]) -> ReadOptions:
     for key, value in keywords.items():
         if value is not None:
             values[key] = _checked(key, from_python(value), "--" + key.replace("_", "-"))
+    _require(
+        values.get("date_order") in (None, "dmy", "mdy", "ymd"),
+        "--date-order",
+        "dmy, mdy or ymd",
+        values.get("date_order"),
+    )
     return ReadOptions(**values)
 
 
@@ -66,7 +73,7 @@ def _checked(key: str, value: Any, where: str) -> Any:
         _require(all(math.isfinite(limit) for level in limits for limit in level), where, "numbers", value)
         return limits
     text = text_of(value, where)
-    if key in ("no_header", "show_sql", "brackets"):
+    if key in ("no_header", "show_sql", "brackets", "lowercase"):
         _require(text.lower() in ("true", "false", "yes", "no"), where, "true or false", text)
         return text.lower() in ("true", "yes")
     if key in ("epsilon", "timeout"):
@@ -92,7 +99,10 @@ def _require(holds: bool, where: str, wanted: str, value: object) -> None:
 
 def _rule_fields(value: Any, where: str) -> dict[str, Any]:
     fields = {"kind": value} if isinstance(value, str) else fields_of(value, _RULE_KEYS, where)
-    return {key: _checked(key, member, f"{where}: {key}") for key, member in fields.items()}
+    rule = {key: _checked(key, member, f"{where}: {key}") for key, member in fields.items()}
+    if (needed := _TYPE_OF_KIND.get(rule.get("kind", ""))) and "type" in rule:
+        _require(rule["type"] == needed, f"{where}: the type of kind {rule['kind']}", needed, rule["type"])
+    return rule
 
 
 def config_text(options: ReadOptions, plan: "Plan | None") -> str:

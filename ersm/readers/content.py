@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import math
 import os
 import sys
+import unicodedata
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +16,8 @@ from ersm.core.errors import ErsmError, LimitError, describe
 from ersm.options import FilePath
 
 _ALWAYS_UNZIPPED = 64 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.2  # charset-normalizer's own default
 
 
 @dataclass
@@ -26,11 +30,15 @@ class Content:
 
     @cached_property
     def utf8(self) -> bytes:
-        """The text, with plain line ends and no byte order mark."""
-        text = self._decoded().removeprefix("\ufeff")
+        """The text, with plain line ends, composed accents and no byte order mark."""
+        text = self._decoded()
         if "\0" in text:
-            raise ErsmError(f"{self.name} is not text in a known format or encoding; --encoding names an encoding")
-        return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).encode()
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ErsmError(f"{self.name}, line {line}: a NUL byte, so it is not text or needs --encoding")
+        if text.isascii() and len(text) == len(self.data) and "\r" not in text:
+            return self.data
+        text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
+        return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace")
 
     @property
     def text(self) -> str:
@@ -44,8 +52,10 @@ class Content:
                 raise ErsmError(f"{self.name} cannot be read as {self.encoding}: {error}") from error
         from charset_normalizer import from_bytes
 
-        # Left to choose among all encodings, it misreads most cp1252 files.
-        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+        # Left to choose among all encodings, it misreads most cp1252 files; left to rank these, some UTF-8 files.
+        matches = from_bytes(self.data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+        plausible = (match for match in matches if match.encoding != "cp1252" or match.chaos < _MOST_CHAOS)
+        match = max(plausible, key=lambda match: match.encoding != "cp1252", default=None)
         if match is None:
             raise ErsmError(f"{self.name} is not text in UTF-8, UTF-16 or cp1252; name its encoding with --encoding")
         if match.encoding != "utf_8":
@@ -55,7 +65,7 @@ class Content:
 
 def check_unzipped(name: str, size: int, zipped_size: int) -> None:
     if size > max(_ALWAYS_UNZIPPED, limits.UNZIPPED_RATIO * zipped_size):
-        raise LimitError(f"{name} unpacks to more than {limits.UNZIPPED_RATIO} times its size; unpack it first")
+        raise LimitError(f"{name} unpacks to more than {limits.UNZIPPED_RATIO} times its size, which is the limit")
 
 
 def read_content(path: FilePath, encoding: str | None, notes: list[str]) -> Content:

@@ -4,9 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, repeat
 
 import pyarrow as pa
 import pyarrow.csv
@@ -16,7 +15,7 @@ from ersm.core import limits
 from ersm.core.errors import ErsmError
 from ersm.readers import layout
 from ersm.readers.content import Content
-from ersm.readers.frames import arrow_cells
+from ersm.readers.frames import all_cells
 from ersm.readers.layout import PREVIEW_ROWS, Row
 from ersm.readers.table import Table, check_width
 
@@ -92,7 +91,11 @@ class Delimited:
 
     def _regular_table(self, no_header: bool, notes: list[str]) -> Table | None:
         data = self._data
-        if len(self.preview) < PREVIEW_ROWS or (b'"' in data and (self._delimiter == "\t" or self._has_spaced_quote())):
+        if (
+            self._delimiter == " "
+            or len(self.preview) < PREVIEW_ROWS
+            or (b'"' in data and f'{self._delimiter} "'.encode() in data)
+        ):
             return None
         found = layout.find_layout(self.preview, self._name, no_header)
         check_width(self._name, found.width)
@@ -110,24 +113,26 @@ class Delimited:
             arrow = pyarrow.csv.read_csv(
                 pa.BufferReader(pa.py_buffer(data)[start:end]),
                 pyarrow.csv.ReadOptions(column_names=names),
-                pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=b'"' in data),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._delimiter,
+                    quote_char='"' if self._quoting == csv.QUOTE_MINIMAL else False,
+                    newlines_in_values=b'"' in data,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(self._delimiter + " \t") else "skip",
+                ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
         except pa.ArrowInvalid:
             return None
-        with ThreadPoolExecutor(min(8, pa.cpu_count())) as pool:
-            cells = list(pool.map(arrow_cells, arrow.columns))
+        cells = all_cells(arrow, repeat("UTC"))
         if b'"' in data and any(matching(own.values, "\n").any() for own in cells):
             all(self.rows())  # Arrow lets an unclosed quote swallow rows
 
         def line_of(row: int) -> int:
-            return next(islice((own.line for own in self.rows() if own.line >= body_line and own.cells), row, None))
+            lines = (own.line for own in self.rows() if own.line >= body_line and len(own.cells) == found.width)
+            return next(islice(lines, row, None))
 
         table = replace(layout.assemble(self._name, found, cells, below, notes), line_of=line_of)
         return layout.without_stray_rows(table, found, notes)
-
-    def _has_spaced_quote(self) -> bool:
-        return self._data.find(self._delimiter.encode() + b' "') >= 0
 
     def _after_lines(self, start: int, count: int) -> int:
         for _ in range(count):

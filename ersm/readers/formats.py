@@ -14,8 +14,9 @@ _BY_SUFFIX = {
     **dict.fromkeys((".cxt", ".ctx"), "cxt"),
     ".parquet": "parquet",
 }
-_NATIVE = re.compile(r"""(?im)^["']?(?:schema|resources)["']?:(?:\s|$)|\A\s*(?:\{\s*"|\[\s*[{\[])""")
-_JSON_LINES = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*\{")
+_NATIVE = re.compile(r"""(?im)^["']?(?:schema|resources)["']?:(?:\s|$)|\A\s*\{\s*["]""")
+_JSON_LINES = re.compile(r"\s*(?:\{[^\n]*\}[ \t]*\n\s*\{|\[(?:\"[^\n]*|[0-9, ]*)\][ \t]*\n\s*\[)")
+_JSON_ARRAY = re.compile(r"\s*\[\s*[{\[]")
 _NUMBERS_AND_SPACES = re.compile(r"[0-9 \n]+")
 
 
@@ -33,8 +34,8 @@ def detect_format(content: Content) -> str | None:
         return "cxt"
     if _JSON_LINES.match(head):
         return "jsonl"
-    if content.suffix not in (".jsonl", ".ndjson") and _NATIVE.search(head[:4096]):
+    if _JSON_ARRAY.match(head) or (content.suffix not in (".jsonl", ".ndjson") and _NATIVE.search(head[:4096])):
         return "native"
-    if _NUMBERS_AND_SPACES.fullmatch(head) and " " in head:
+    if _NUMBERS_AND_SPACES.fullmatch(head) and " " in head and content.suffix not in _BY_SUFFIX:
         return "baskets"
     return _BY_SUFFIX.get(content.suffix)

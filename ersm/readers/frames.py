@@ -1,5 +1,7 @@
 """Typed tables: Parquet files, and pandas, Polars and Arrow frames."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,10 @@ import pyarrow.compute as pc
 
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.columns.strings import strings_of, to_numpy
+from ersm.core.arrays import Array, integers, offsets
 from ersm.core.errors import ErsmError
 from ersm.options import ReadOptions
-from ersm.readers.content import Content
+from ersm.readers.content import Content, check_unzipped
 from ersm.readers.table import CellEncoder, Cells, Table, cell_text
 
 FRAME = "the data frame"
@@ -20,14 +23,25 @@ def read_parquet(content: Content, options: ReadOptions) -> Table:
     import pyarrow.parquet as pq
 
     try:
-        return _from_arrow(pq.ParquetFile(pa.BufferReader(content.data)).read(), content.name, options)
-    except (pa.ArrowException, OSError) as error:
+        file = pq.ParquetFile(pa.BufferReader(content.data))
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        size = sum(max(group.total_byte_size, group.num_rows * group.num_columns) for group in groups)
+        check_unzipped(content.name, size, len(content.data))
+        texts = [field.name for field in file.schema_arrow if field.type in (pa.string(), pa.large_string())]
+        table = pq.ParquetFile(pa.BufferReader(content.data), read_dictionary=texts).read()
+        return _from_arrow(table, content.name, options)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise ErsmError(f"{content.name} cannot be read as Parquet: {error}") from error
 
 
 def read_frame(frame: Any, options: ReadOptions) -> Table:
+    if hasattr(frame, "to_frame"):
+        frame = frame.to_frame()
     if not hasattr(frame, "reset_index"):
-        return _from_arrow(pa.table(frame), FRAME, options)
+        try:
+            return _from_arrow(pa.table(frame), FRAME, options)
+        except pa.ArrowException as error:
+            raise ErsmError(f"cannot read this {type(frame).__name__} as a table: {error}") from error
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
     names, cells = [], []
@@ -49,16 +63,21 @@ def _from_arrow(table: Any, name: str, options: ReadOptions) -> Table:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     names = table.column_names
-    return Table.of(name, names, [arrow_cells(c, _zone(options, n)) for n, c in zip(names, table.columns, strict=True)])
+    return Table.of(name, names, all_cells(table, [_zone(options, column) for column in names]))
+
+
+def all_cells(table: Any, zones: Iterable[str]) -> list[Cells]:
+    with ThreadPoolExecutor(min(8, pa.cpu_count()) if table.num_rows > 10_000 else 1) as pool:
+        return list(pool.map(arrow_cells, table.columns, zones))
 
 
 def arrow_cells(column: Any, zone: str = "UTC") -> Cells:
     kind = column.type
-    if pa.types.is_dictionary(kind):
-        column = pa.chunked_array(
-            [chunk.dictionary.cast(_plain(kind.value_type)).take(chunk.indices) for chunk in column.chunks],
-            _plain(kind.value_type),
-        )
+    if pa.types.is_dictionary(kind) and column.num_chunks:
+        parts = [chunk.dictionary for chunk in column.chunks]
+        firsts = offsets(integers(map(len, parts)))
+        entries = (_positions(chunk.indices, first) for chunk, first in zip(column.chunks, firsts, strict=False))
+        return arrow_cells(pa.chunked_array(parts), zone).take(np.concatenate(list(entries)))
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
     try:
         if is_list and not any(chunk.values.null_count for chunk in column.chunks):
@@ -69,6 +88,15 @@ def arrow_cells(column: Any, zone: str = "UTC") -> Cells:
         return CellEncoder().add(map(cell_text, column.to_pylist())).cells(is_list)
     codes = np.concatenate([np.empty(0, np.int32), *(to_numpy(chunk.indices) for chunk in coded.chunks)])
     return Cells.of(codes, values, is_list)
+
+
+def _positions(indices: Any, first: int) -> Array:
+    """-1 for a null."""
+    if not indices.null_count:
+        return to_numpy(indices) + np.int64(first)
+    positions = np.full(len(indices), -1)
+    positions[to_numpy(indices.is_valid())] = _positions(indices.drop_null(), first)
+    return positions
 
 
 def _plain(kind: Any) -> Any:

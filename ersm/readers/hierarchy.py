@@ -14,6 +14,8 @@ from ersm.readers.structured import Pairs, load_json, load_yaml
 
 _OBO = re.compile(rb"^\[Term\]|^format-version:", re.MULTILINE)
 _OBO_COMMENT = re.compile(r"(?<!\\)\s[!{].*")
+_OBO_ESCAPE = re.compile(r"\\(.)")
+_OBO_TAGS = {"id", "name", "is_a", "alt_id", "is_obsolete", "replaced_by"}
 _CHILD_HEADERS = ("child", "concept", "term", "tag", "name", "id", "subclass")
 _PARENT_HEADERS = ("parent", "superclass", "broader", "parent_id", "is_a")
 
@@ -44,19 +46,28 @@ def _read_edge_rows(content: Content) -> Hierarchy:
     from ersm.readers.delimited import Delimited
 
     rows = [row for row in Delimited(content, None).rows() if row.filled]
-    if wide := next((row for row in rows if row.reach > 2 or not row.cells[0].strip()), None):
-        raise ErsmError(f"{content.name}, line {wide.line}: expected a child and its parent")
-    pairs = [[*row.filled, ""][:2] for row in rows]
-    for at, pair in enumerate(pairs):
-        first, second = (cell.lower() for cell in pair)
-        if first in _CHILD_HEADERS and second in _PARENT_HEADERS:
-            pairs = pairs[at + 1 :]
-        elif second in _CHILD_HEADERS and first in _PARENT_HEADERS:
-            pairs = [pair[::-1] if pair[1] else pair for pair in pairs[at + 1 :]]
-        elif not second:
-            continue
-        break
-    return Hierarchy([(child, parent or None) for child, parent in pairs])
+    places = (0, 1)
+    for at, row in enumerate(rows):
+        if len(row.filled) > 1:
+            if found := _header_places([cell.strip().lower() for cell in row.cells]):
+                places, rows = found, rows[at + 1 :]
+            elif wide := next((row for row in rows if row.reach > 2), None):
+                raise ErsmError(f"{content.name}, line {wide.line}: expected a child and its parent, or such a header")
+            break
+    edges: list[tuple[str, str | None]] = []
+    for row in rows:
+        child, parent = (row.cells[at].strip() if at < len(row.cells) else "" for at in places)
+        edges.append((child, parent or None) if child else (parent, None))
+    return Hierarchy([edge for edge in edges if edge[0]])
+
+
+def _header_places(cells: list[str]) -> tuple[int, int] | None:
+    child, parent = (
+        [cells.index(name) for name in names if name in cells] for names in (_CHILD_HEADERS, _PARENT_HEADERS)
+    )
+    if child and parent and cells[parent[0]] == "parent_id" and "id" in cells:
+        return cells.index("id"), parent[0]
+    return (child[0], parent[0]) if child and parent else None
 
 
 def read_obo(text: str, name: str) -> Hierarchy:
@@ -68,9 +79,10 @@ def read_obo(text: str, name: str) -> Hierarchy:
             tags = defaultdict(list)
             if line.lower() == "[term]":
                 stanzas.append((number, tags))
-        elif (parts := line.partition(":"))[0] in ("id", "name", "is_a", "alt_id", "is_obsolete", "replaced_by"):
-            if value := re.sub(r"\\(.)", r"\1", _OBO_COMMENT.sub("", parts[2])).strip():
-                tags[parts[0]].append(value)
+            continue
+        tag, _, written = line.partition(":")
+        if tag in _OBO_TAGS and (value := _OBO_ESCAPE.sub(_unescaped, _OBO_COMMENT.sub("", written)).strip()):
+            tags[tag].append(value)
     for number, tags in stanzas:
         if len(tags["id"]) != 1:
             raise ErsmError(f"{name}, line {number}: a term needs exactly one id")
@@ -82,6 +94,10 @@ def read_obo(text: str, name: str) -> Hierarchy:
         hierarchy.names |= dict.fromkeys([term], tags["name"][0]) if tags["name"] else {}
         hierarchy.other_ids |= dict.fromkeys(tags["alt_id"], term)
     return hierarchy
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return " " if escape[1] in "nWt" else escape[1]
 
 
 def apply_hierarchy(hierarchy: Hierarchy, builder: SchemaBuilder, name: str, notes: list[str]) -> None:
@@ -115,10 +131,10 @@ def apply_hierarchy(hierarchy: Hierarchy, builder: SchemaBuilder, name: str, not
             builder.link(numbers[child], numbers[parent])
     for other, term in hierarchy.other_ids.items():
         if term in numbers and other not in numbers:
-            if (number := existing(other)) is None:
+            if (used := existing(other)) is None:
                 builder.aliases[other] = numbers[term]
             else:
-                builder.link(number, numbers[term])
+                builder.link(used, numbers[term])
 
     _rename(builder, {numbers[term]: text for term, text in hierarchy.names.items()})
     builder.aliases |= {term: numbers[term] for term in hierarchy.names}

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
+from ersm.columns.infer import MISSING
 from ersm.columns.strings import among
 from ersm.core.arrays import Array, chunks
 from ersm.core.errors import ErsmError
@@ -17,19 +18,24 @@ from ersm.readers.table import CellEncoder, Cells, Table, check_width
 
 PREVIEW_ROWS = 500
 _FOOTER = re.compile(
-    r"(?i)(?:(?:grand )?totals?|sum|source|notes?|generated|exported|printed|created|end of|page \d+)\b|[#©*]|\(?\d+ (?:rows?|records?)\b"
+    r"(?i)(?:(?:grand )?totals?|sum)\s*(?:$|:|[0-9])|(?:source|note)s?\s*:|[#*]+ |©|```"
+    r"|(?:generated|exported|printed|created)\b.*(?:[0-9:]|\b(?:by|on|from)\b)"
+    r"|end of (?:report|file|table|data)|page [0-9]|\(?[0-9,]+ (?:rows?|records?)\b"
 )
+_UNIT = re.compile(r"[-–]|[(\[]?[^\W\d]{0,3}[%$€£°]?[^\W\d]{0,6}[23²³]?(?:/\w{1,4})?[)\]]?")
 _TOTALS = re.compile(r"(?i)(?:grand )?(?:totals?|sum):?")
-_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+")
+NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
-class Row(NamedTuple):
+@dataclass
+class Row:
     line: int
     cells: Sequence[str]
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
-        return [cell for cell in map(str.strip, self.cells) if cell]
+        return list(filter(None, map(str.strip, self.cells)))
 
     @property
     def reach(self) -> int:
@@ -46,10 +52,7 @@ class Layout:
     header: Row | None
     first: Row  # the header, or else the first row of data
     width: int
-
-    @property
-    def body_line(self) -> int:
-        return self.first.line + (self.header is not None)
+    body_line: int
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -62,10 +65,14 @@ def find_layout(preview: Sequence[Row], name: str, no_header: bool) -> Layout:
     if not rows:
         raise no_resources(name)
     width = min(usual_width(rows), max(row.reach for row in rows))
-    filled_lines = {row.line for row in rows}
+    gap = next((at for at in range(1, min(30, len(rows))) if rows[at].line > rows[at - 1].line + 1), 0)
+    preamble = rows[:gap] if all(row.reach < width for row in rows[:gap]) and rows[gap].reach >= width else []
+    if preamble and not no_header and _is_data(rows[gap], rows[gap + 1 :]):
+        preamble = []
 
     def is_title(row: Row) -> bool:
-        if row.cells[0].startswith("# ") or (len(row.cells) < width and row.line + 1 not in filled_lines):
+        is_comment = row.cells[0].startswith("# ") and (len(row.filled) != width or ":" in row.cells[0])
+        if is_comment or (row in preamble and not (no_header and len(row.cells) >= width)):
             return True
         if no_header:
             return len(row.cells) == 1 < width
@@ -74,51 +81,43 @@ def find_layout(preview: Sequence[Row], name: str, no_header: bool) -> Layout:
         return len(row.filled) * 2 <= width and (width > 2 or bool(row.cells[0].strip()))
 
     start = next((at for at, row in enumerate(rows) if not is_title(row)), 0)
-    has_header = not no_header and not _is_data(rows[start], rows[start + 1 :])
-    if start and not has_header and not no_header:
+    first, rest = rows[start], rows[start + 1 :]
+    has_header = not no_header and not _is_data(first, rest)
+    if start and not has_header and not no_header and not rows[start - 1].cells[0].startswith("# "):
         raise ErsmError(
-            f"{name}, {rows[start - 1]} is too short for a header, and line {rows[start].line} looks like data; "
+            f"{name}, {rows[start - 1]} is too short for a header, and line {first.line} looks like data; "
             "check --delimiter, or give --no-header"
         )
-    return Layout(rows[:start], rows[start] if has_header else None, rows[start], len(rows[start].cells))
+    if has_header and rest and _is_units(rest[0], rest[1:]):
+        return Layout([*rows[:start], rest[0]], first, first, len(first.cells), rest[0].line + 1)
+    return Layout(rows[:start], first if has_header else None, first, len(first.cells), first.line + has_header)
 
 
 def _is_data(first: Row, rest: Sequence[Row]) -> bool:
     """A header's cells neither recur in their columns nor are all numbers."""
-    others = [row.cells for row in rest if row.cells != first.cells and len(row.cells) == len(first.cells)]
-    if len(others) < 2 or not first.cells[0].strip():
+    own = list(map(str.strip, first.cells))
+    others = [row.cells for row in rest if row.filled != first.filled and len(row.cells) == len(own)]
+    if len(others) < 2 or not own[0]:
         return False
-    recurs = [any(row[at] == cell for row in others) for at, cell in enumerate(first.cells)]
-    is_number = [bool(_NUMBER.fullmatch(cell.strip())) for cell in first.cells]
-    is_marks = {cell.strip().lower() for row in others for cell in row} <= {"0", "1", "x", ""}
-    return all(recurs) or (not is_marks and all(a or b for a, b in zip(recurs, is_number, strict=True)))
-
-
-def lacks_header(preview: Sequence[Row]) -> bool:
-    rows = [row for row in preview if row.filled]
-    later = {item for row in rows[1:] for item in row.filled}
-    return bool(rows) and (bool(later.intersection(rows[0].filled)) or all(map(_NUMBER.fullmatch, rows[0].filled)))
-
-
-def is_baskets(preview: Sequence[Row]) -> bool:
-    """Ragged rows whose items move between positions, with no header."""
-    rows = [row for row in preview if row.filled]
-    reaches = Counter(row.reach for row in rows)
-    if len(reaches) < 2 or any(len(row.filled) < row.reach for row in rows):
+    recurs = [cell in column for cell, column in zip(first.cells, zip(*others, strict=True), strict=True)]
+    is_value = [bool(NUMBER.fullmatch(cell) or _ISO_DATE.match(cell)) for cell in own]
+    if all(recurs) or not any(recurs + is_value):
+        return all(recurs)
+    if {cell.strip().lower() for row in others for cell in row[1:]} <= {"0", "1", "x", ""}:
         return False
-    uses = Counter(item for row in rows for item in set(row.filled))
-    widest = usual_width(rows)
-    first = next((row for row in rows if len(row.filled) * 2 > widest), rows[0])
-    has_header = first.reach == max(reaches) and all(uses[item] == 1 for item in first.filled)
-    body = Counter(len(row.cells) for row in rows if row.line >= first.line)
-    is_even = body.most_common(1)[0][1] >= 0.6 * body.total()
-    if is_even and all(uses[item] == 1 for row in rows if row.line <= first.line for item in row.filled):
+    like_data = sum(a or b for a, b in zip(recurs, is_value, strict=True))
+    has_category = any(a and not b and cell for a, b, cell in zip(recurs, is_value, own, strict=True))
+    return like_data == len(own) or (has_category and like_data >= max(2, 0.6 * len(own)))
+
+
+def _is_units(row: Row, rest: Sequence[Row]) -> bool:
+    """A row under the header that holds nothing but such as `kg` and `$`, each over a column of numbers."""
+    others = [other.cells for other in rest[:50] if len(other.cells) == len(row.cells)]
+    if len(others) < 3 or len(row.cells) < 2 or not all(map(_UNIT.fullmatch, row.filled)):
         return False
-    places = Counter(item for item, _ in {(item, at) for row in rows for at, item in enumerate(row.filled)})
-    moving = sum(count > 1 for count in places.values()) / max(1, sum(count > 1 for count in uses.values()))
-    if is_even:
-        return moving > 0.5 or any(uses[item] > 1 for row in rows if len(row.cells) == 1 for item in row.filled)
-    return not has_header or moving > 0.3
+    columns = (column for cell, column in zip(row.cells, zip(*others, strict=True), strict=True) if cell.strip())
+    is_placeholder = any(re.fullmatch(MISSING, cell) for cell in row.filled)
+    return not is_placeholder and not row.cells[0].strip() and all(all(map(NUMBER.fullmatch, own)) for own in columns)
 
 
 def footers(last: Sequence[Row], width: int) -> list[Row]:
@@ -144,7 +143,7 @@ def table_from_rows(rows: Sequence[Row], name: str, no_header: bool, notes: list
     check_width(name, layout.width)
     below = footers(rows[-20:], layout.width)
     end = below[0].line if below else rows[-1].line + 1
-    body = [row for row in rows if layout.first.line <= row.line < end and row is not layout.header]
+    body = [row for row in rows if layout.body_line <= row.line < end]
     width = layout.width
     for at, row in enumerate(body):
         if len(row.cells) != width:
@@ -175,10 +174,12 @@ def without_stray_rows(table: Table, layout: Layout, notes: list[str]) -> Table:
     """Drops blank rows, and the header where joined files repeat it."""
 
     def rows_of(texts: Sequence[str]) -> Array:
-        flags = [among(own.values, [text]) for own, text in zip(table.columns.values(), texts, strict=True)]
-        if not all(own.any() for own in flags):
-            return np.zeros(table.rows, bool)
-        return np.asarray(np.all([f[own.codes] for f, own in zip(flags, table.columns.values(), strict=True)], axis=0))
+        is_found = np.ones(table.rows, bool)
+        for own, text in zip(table.columns.values(), texts, strict=True):
+            if not is_found.any():
+                break
+            is_found &= among(own.values, [text])[own.codes]
+        return is_found
 
     is_stray = rows_of([""] * len(table.columns))
     if layout.header and len(table.columns) > 1 and (is_header := rows_of(list(table.columns))).any():

@@ -45,8 +45,8 @@ def read_native(document: Any, name: str) -> Draft:
         ids.append(key)
         weight = entry.get("weight", "1")
         weights.append(parse_weight("" if weight is None else weight, where))
-        for user, label in [(None, entry.get("tags")), *pairs_of(entry.get("labels"), f"{where}: labels")]:
-            user_number = user_numbers.setdefault(user, len(user_numbers))
+        for labeller, label in [(None, entry.get("tags")), *pairs_of(entry.get("labels"), f"{where}: labels")]:
+            user_number = user_numbers.setdefault(labeller, len(user_numbers))
             concepts = [builder.add(Concept(None, text_of(tag, where))) for tag in list_of(label)]
             taggings += [(user_number, number, concept) for concept in concepts]
 

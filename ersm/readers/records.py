@@ -15,6 +15,15 @@ def json_lines(text: str, name: str) -> Iterator[Any]:
     return (load_json(line, name, number) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
+def _by_field(objects: list[Pairs]) -> Pairs:
+    """A list of objects as an object of lists."""
+    fields: dict[str, list[object]] = {}
+    for pairs in objects:
+        for key, value in pairs:
+            fields.setdefault(key, []).append(value)
+    return Pairs(fields.items())
+
+
 def read_records(records: Iterable[Any], name: str) -> Table:
     columns: dict[str, tuple[list[int], list[object]]] = {}
     lists: set[str] = set()
@@ -27,6 +36,9 @@ def read_records(records: Iterable[Any], name: str) -> Table:
             key = prefix + key
             if type(value) is Pairs:
                 add(value, key + ".", depth + 1)
+                continue
+            if type(value) is list and value and all(type(member) is Pairs for member in value):
+                add(_by_field(value), key + ".", depth + 1)
                 continue
             if type(value) is list:
                 lists.add(key)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ersm.core.errors import ErsmError
 from ersm.model.context import Context
 from ersm.model.schema import SchemaBuilder
-from ersm.options import FilePath, ReadOptions
+from ersm.options import TAGGING_OPTIONS, FilePath, ReadOptions
 from ersm.readers.baskets import read_basket_lines, read_tag_lists
 from ersm.readers.burmeister import read_burmeister
 from ersm.readers.content import Content, read_content
@@ -23,7 +23,7 @@ from ersm.readers.structured import Pairs, from_python, load_json, load_yaml
 if TYPE_CHECKING:
     from ersm.readers.table import Table
 
-_TABLE_OPTIONS = ("id", "weight", "facets", "measures", "resource", "tag", "user", "columns")
+_COLUMN_OPTIONS = ("id", "weight", "facets", "measures", "columns", *TAGGING_OPTIONS)
 
 
 def read(source: Any, options: ReadOptions, notes: list[str]) -> Context:
@@ -46,9 +46,10 @@ def _name(source: Any) -> str:
 def read_draft(source: Any, options: ReadOptions, notes: list[str]) -> Draft:
     parsed = _parse(source, options, notes)
     if isinstance(parsed, Draft):
-        for option in _TABLE_OPTIONS:
+        for option in (*_COLUMN_OPTIONS, "missing", "lowercase"):
             if getattr(options, option):
-                raise ErsmError(f"--{option} is for tables, but {_name(source)} has no columns; see --format")
+                flag = option.replace("_", "-")
+                raise ErsmError(f"--{flag} is for tables, but {_name(source)} has no columns; see --format")
         return parsed
     from ersm.readers.tabular import read_rows
     from ersm.readers.tagging import as_tagging, read_tagging
@@ -67,9 +68,9 @@ def read_draft(source: Any, options: ReadOptions, notes: list[str]) -> Draft:
 
 def _parse(source: Any, options: ReadOptions, notes: list[str]) -> Draft | Table:
     if isinstance(source, str | os.PathLike):
-        wants_table = options.no_header or any(getattr(options, option) for option in _TABLE_OPTIONS)
+        wants_table = options.no_header or any(getattr(options, option) for option in _COLUMN_OPTIONS)
         return _parse_file(read_content(source, options.encoding, notes), options, wants_table)
-    if hasattr(source, "line_of"):
+    if hasattr(type(source), "line_of"):
         table: Table = source
         return table
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "reset_index"):
@@ -78,7 +79,7 @@ def _parse(source: Any, options: ReadOptions, notes: list[str]) -> Draft | Table
         return read_frame(source, options)
     if isinstance(source, Mapping):
         return _parse_document(from_python(source if "resources" in source else {"resources": source}), "the input")
-    if not isinstance(source, Iterable):
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise ErsmError(f"cannot read a {type(source).__name__}: give a path, a data frame or a list of tag lists")
     rows = list(source)
     return (
@@ -90,7 +91,10 @@ def _parse(source: Any, options: ReadOptions, notes: list[str]) -> Draft | Table
 
 def _parse_file(content: Content, options: ReadOptions, wants_table: bool) -> Draft | Table:
     name = content.name
-    match kind := options.format or detect_format(content):
+    kind = options.format or detect_format(content)
+    if options.sheet is not None and kind != "xlsx":
+        raise ErsmError(f"--sheet is for workbooks, and {name} is not one")
+    match kind:
         case "cxt":
             return read_burmeister(content.text, name)
         case "native":
@@ -99,17 +103,20 @@ def _parse_file(content: Content, options: ReadOptions, wants_table: bool) -> Dr
         case "jsonl":
             from ersm.readers.records import json_lines, read_records
 
-            return read_records(json_lines(content.text, name), name)
+            lines = json_lines(content.text, name)
+            return (
+                _parse_document(list(lines), name) if content.utf8.lstrip()[:1] == b"[" else read_records(lines, name)
+            )
         case "parquet":
             from ersm.readers.frames import read_parquet
 
             return read_parquet(content, options)
         case "xlsx":
-            from ersm.readers import layout, workbook
+            from ersm.readers import layout, shape, workbook
 
             rows = workbook.sheet_rows(content, options.sheet)
-            if not wants_table and layout.is_baskets(rows[: layout.PREVIEW_ROWS]):
-                return _baskets(content, ((row.line, row.filled) for row in rows))
+            if not wants_table and shape.is_baskets(rows[: layout.PREVIEW_ROWS]):
+                return _baskets(content, shape.basket_lines(rows, name, content.notes))
             return layout.table_from_rows(rows, name, options.no_header, content.notes)
     if kind == "tsv":
         options = replace(options, delimiter=options.delimiter or "\t")
@@ -118,11 +125,12 @@ def _parse_file(content: Content, options: ReadOptions, wants_table: bool) -> Dr
 
 def _parse_text(content: Content, options: ReadOptions, kind: str | None, wants_table: bool) -> Draft | Table:
     def words() -> Draft:
-        return _baskets(content, enumerate(map(str.split, content.text.split("\n")), 1))
+        lines = enumerate(content.text.split("\n"), 1)
+        return _baskets(content, ((number, line.split()) for number, line in lines if not line.startswith("# ")))
 
     if kind == "baskets" and not options.delimiter and not any(mark in content.utf8 for mark in b",;\t|"):
         return words()
-    from ersm.readers import layout
+    from ersm.readers import shape
     from ersm.readers.delimited import Delimited
 
     text = Delimited(content, options.delimiter)
@@ -131,8 +139,8 @@ def _parse_text(content: Content, options: ReadOptions, kind: str | None, wants_
         return text.table(options.no_header)
     if not text.found:
         return text.table(False) if kind is None and content.suffix in (".csv", ".tsv") else words()
-    if kind == "baskets" or layout.is_baskets(text.preview) or (is_basket_file and layout.lacks_header(text.preview)):
-        return _baskets(content, ((row.line, row.filled) for row in text.rows()))
+    if kind == "baskets" or shape.is_baskets(text.preview) or (is_basket_file and shape.lacks_header(text.preview)):
+        return _baskets(content, shape.basket_lines(text.rows(), content.name, content.notes))
     return text.table(False)
 
 
@@ -142,6 +150,9 @@ def _baskets(content: Content, lines: Iterable[tuple[int, list[str]]]) -> Draft:
 
 
 def _parse_document(document: Any, name: str) -> Draft | Table:
+    if isinstance(document, Pairs) and not {key.lower() for key, _ in document} & {"schema", "users", "resources"}:
+        lists = [value for _, value in document if type(value) is list and value and isinstance(value[0], Pairs)]
+        document = lists[0] if len(lists) == 1 else document  # records in an envelope, as web services send them
     if not isinstance(document, list):
         return read_native(document, name)
     if not any(isinstance(member, Pairs) for member in document):

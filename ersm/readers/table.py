@@ -11,6 +11,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ersm.columns.profile import Profile
@@ -45,8 +46,8 @@ class Cells:
     def take(self, rows: Array) -> Cells:
         """Row -1 is blank."""
         blank = len(self.values)
-        values = strings_of([*self.values.to_pylist(), ""]) if (rows < 0).any() else self.values
-        return Cells.of(np.append(self.codes, blank)[rows], values, self.is_list)
+        values = pa.concat_arrays([self.values, strings_of([""])])
+        return Cells.of(narrowed(np.append(self.codes, blank)).take(rows), values, self.is_list)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Draft:
     plan = make_plan(table.profiles(), with_key(options, table.primary_key), table.may_use_decimal_comma)
     notes += plan.lines()
     draft = Draft(SchemaBuilder(), numbered(table.rows), plan=plan, tagged=False)
-    marks = []
+    marks: list[Block] = []
     for name, rule in plan.rules.items():
         cells = table.columns[name]
         numbers = numbers_of(rule, cells.values)

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from ersm.columns.infer import MISSING
 from ersm.columns.plan import make_plan
-from ersm.columns.strings import among, strings_of
-from ersm.core.arrays import Array, integers
+from ersm.columns.strings import among, matching, picked, strings_of
+from ersm.core.arrays import Array, distinct, integers
 from ersm.core.errors import ErsmError
 from ersm.core.text import counted, told_apart
 from ersm.model.categorization import Taggings
 from ersm.model.names import find_column
 from ersm.model.schema import SchemaBuilder
-from ersm.options import FilePath, ReadOptions
+from ersm.options import TAGGING_OPTIONS, FilePath, ReadOptions
 from ersm.readers.draft import Draft, no_resources, numbered
 from ersm.readers.table import Cells, Table
 from ersm.readers.tabular import column_block, read_rows, weights_of
@@ -23,20 +24,19 @@ TableReader = Callable[[FilePath], Table]
 
 def as_tagging(table: Table, options: ReadOptions) -> ReadOptions | None:
     """The options with the roles of the columns named, if these are tagging rows."""
-    if options.resource is not None and options.tag is not None:
-        return options
-    asked = (options.resource, options.tag, options.user, options.tag_names, options.resource_table, options.user_table)
-    if any(option is not None for option in asked):
-        raise ErsmError("tagging rows need both --resource and --tag to name their columns")
-    if options.facets is not None or options.id is not None or options.columns:
+    is_asked = any(getattr(options, option) is not None for option in TAGGING_OPTIONS)
+    if not is_asked and (options.facets is not None or options.id is not None or options.columns):
         return None
     roles = {name.lower(): name for name in table.columns}
-    if roles.keys() - {"user"} == {"resource", "tag"}:
-        return replace(options, resource=roles["resource"], tag=roles["tag"], user=roles.get("user"))
+    if is_asked or roles.keys() == {"resource", "tag"} or roles.keys() >= {"user", "resource", "tag"}:
+        resource, tag = options.resource or roles.get("resource"), options.tag or roles.get("tag")
+        if resource is None or tag is None:
+            raise ErsmError("tagging rows need both --resource and --tag to name their columns")
+        return replace(options, resource=resource, tag=tag, user=options.user or roles.get("user"))
     if len(table.columns) == 2 and not table.has_header and not options.no_header:
         first, second = table.columns.values()
         pairs = first.codes.astype(np.int64) * len(second.values) + second.codes
-        if len(np.unique(pairs)) == table.rows >= 2 * max(len(first.values), len(second.values)):
+        if len(distinct(pairs)) == table.rows >= 2 * max(len(first.values), len(second.values)):
             return replace(options, resource="1", tag="2")
     return None
 
@@ -51,7 +51,12 @@ def read_tagging(table: Table, options: ReadOptions, read_table: TableReader, no
     roles |= {
         find_column(name, list(table.columns)): "weights" for name in (options.weight, options.user_weight) if name
     }
-    notes += [f"  {name}  {roles.get(name, 'not used')}" for name in table.columns]
+    width = max(map(len, table.columns))
+    notes += [f"  {name:{width}}  {roles.get(name, 'not used')}" for name in table.columns]
+    if options.resource_table is None:
+        for option in ("id", "facets", "measures"):
+            if getattr(options, option):
+                raise ErsmError(f"for tagging rows, --{option} names columns of --resource-table, which is not given")
 
     resources, names = _keys(table, resource)
     draft = Draft(SchemaBuilder(), numbered(len(names)))
@@ -67,17 +72,30 @@ def read_tagging(table: Table, options: ReadOptions, read_table: TableReader, no
         _fill_weights(draft.weights, resources, table, table.column_name(weight, "--weight"), options)
 
     tags = table.columns[tag]
+    given = {"type": "text", "missing": (*options.missing, *_placeholders(tags, resources))}
     if options.tag_names is not None:
         tags = _named(tags, read_table(options.tag_names), tag, notes)
-    given = {"type": "text", "missing": options.missing, **options.columns.get(tag, {})}
-    tag_options = ReadOptions(facets=(tag,), columns={tag: given})
-    rule = make_plan(replace(table, columns={tag: tags}).profiles(), tag_options).rules[tag]
+        given["kind"] = "values"
+    own = {tag: given | dict(options.columns.get(tag, {}))}
+    tag_options = ReadOptions(facets=(tag,), columns=own, lowercase=options.lowercase)
+    plan = make_plan(replace(table, columns={tag: tags}).profiles(), tag_options)
+    rule = plan.rules[tag]
+    notes += [f"{tag}: {rule}", *plan.remarks]
     block = column_block(draft.builder, None, rule, tags, None)
     concepts = block.classes.take(block.codes)
     users, user_weights = _users(table, user, options, read_table)
     rows = concepts.owners()
     draft.taggings, draft.tagged = Taggings(users[rows], resources[rows], concepts.items, user_weights), True
     return draft
+
+
+def _placeholders(tags: Cells, resources: Array) -> list[str]:
+    """`NA` or `null` stands for no tag where it is always a resource's only one. Elsewhere it is a tag."""
+    is_marker = matching(tags.values, MISSING)
+    is_tagged = np.zeros(int(resources.max()) + 1, bool)
+    is_tagged[resources[(~is_marker & matching(tags.values, "."))[tags.codes]]] = True
+    is_marker[tags.codes[is_tagged[resources]]] = False
+    return list(picked(tags.values, is_marker).to_pylist())
 
 
 def _keys(table: Table, column: str) -> tuple[Array, list[str]]:
@@ -143,8 +161,8 @@ def _named(tags: Cells, names: Table, column: str, notes: list[str]) -> Cells:
 
 def _users(table: Table, user: str | None, options: ReadOptions, read_table: TableReader) -> tuple[Array, Array]:
     if user is None:
-        if options.user_weight is not None:
-            raise ErsmError("--user-weight needs --user")
+        if options.user_weight is not None or options.user_table is not None:
+            raise ErsmError("--user-weight and --user-table need --user")
         return np.zeros(table.rows, np.int64), np.ones(1)
     users, names = _keys(table, user)
     weights = np.ones(len(names))

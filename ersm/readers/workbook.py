@@ -1,36 +1,65 @@
 """A sheet of a workbook."""
 
 import io
+import re
 import zipfile
+import zlib
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from ersm.core.errors import ErsmError
+from ersm.core.errors import ErsmError, LimitError
 from ersm.model.names import find_column
 from ersm.readers.content import Content, check_unzipped
-from ersm.readers.draft import no_resources
-from ersm.readers.layout import Row
+from ersm.readers.layout import PREVIEW_ROWS, Row
 from ersm.readers.table import cell_text
+
+_FAR_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})[0-9]+"[^>]*(?<!/)>')
+_FAR_ROW = re.compile(rb'<c r="[A-Z]+([0-9]{4,9})"[^>]*(?<!/)>')
+_ALWAYS_LOADED_CELLS = 30_000_000
 
 
 def sheet_rows(content: Content, wanted: str | None) -> list[Row]:
-    """Those of the first sheet that has any, unless one is named."""
+    """Unless a sheet is named: the first that holds a table, past covers and hidden sheets."""
     try:
         if content.data.startswith(b"PK"):
-            parts = zipfile.ZipFile(io.BytesIO(content.data)).infolist()
-            check_unzipped(content.name, sum(part.file_size for part in parts), len(content.data))
+            _check_size(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
-        names = book.sheet_names
-        for name in names if wanted is None else [_sheet_name(wanted, names, content.name)]:
-            sheet = book.get_sheet_by_name(name)
-            if values := sheet.to_python():
-                if len(names) > 1 and wanted is None:
-                    content.notes.append(f"{content.name}: read {name!r} of {', '.join(names)}; --sheet picks another")
-                first = (sheet.start or (0, 0))[0] + 1
-                return [Row(line, list(map(cell_text, row))) for line, row in enumerate(values, first)]
-    except (CalamineError, zipfile.BadZipFile) as error:
+        if wanted is not None:
+            return _rows(book, _sheet_name(wanted, book.sheet_names, content.name))
+        sheets: dict[str, list[Row]] = {}
+        for sheet in sorted(book.sheets_metadata, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible):
+            name = sheet.name
+            sheets[name] = _rows(book, name)
+            if sum(len(row.filled) > 1 for row in sheets[name][:PREVIEW_ROWS]) >= 3:
+                break
+        else:
+            name = max(sheets, key=lambda name: len(sheets[name]), default="")
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
         raise ErsmError(f"{content.name} cannot be read as a workbook: {error}") from error
-    raise no_resources(content.name)
+    if len(book.sheet_names) > 1:
+        content.notes.append(f"{content.name}: read {name!r} of {', '.join(book.sheet_names)}; --sheet picks another")
+    return sheets.get(name, [])
+
+
+def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
+    sheet = book.get_sheet_by_name(name)
+    first = (sheet.start or (0, 0))[0] + 1
+    return [Row(line, list(map(cell_text, row))) for line, row in enumerate(sheet.to_python(), first)]
+
+
+def _check_size(content: Content) -> None:
+    """Calamine makes room for every cell between a sheet's corners, and aborts the process if it cannot."""
+    archive = zipfile.ZipFile(io.BytesIO(content.data))
+    check_unzipped(content.name, sum(part.file_size for part in archive.infolist()), len(content.data))
+    for xml in (archive.read(part) for part in archive.namelist() if part.startswith("xl/worksheets/")):
+        column = max(set(_FAR_COLUMN.findall(xml)), key=lambda letters: (len(letters), letters), default=b"Z")
+        columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(column)))
+        rows = max(map(int, set(_FAR_ROW.findall(xml))), default=1000)
+        if rows * columns > max(_ALWAYS_LOADED_CELLS, len(xml)):
+            raise LimitError(
+                f"{content.name}: a sheet is nearly empty but reaches column {column.decode()} and row {rows:,}; "
+                "delete its stray cells"
+            )
 
 
 def _sheet_name(wanted: str, names: list[str], file: str) -> str:

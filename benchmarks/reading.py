@@ -1,0 +1,144 @@
+"""Times each reader beside a library that only loads the same file: `python -m benchmarks.reading`."""
+
+import gzip
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+import numpy as np
+import openpyxl
+import yaml
+
+from ersm import api
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("ERSM_DATA", ROOT.parent / "shared" / "data"))
+RUNS = 3
+
+# ru_maxrss would count the memory of the process that started this one.
+_GROWTH = """
+import re, sys, time
+from ersm import api
+peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+api.read_context(sys.argv[1], api.read_options({}), [])
+at_rest, start = peak(), time.perf_counter()
+api.read_context(sys.argv[2], api.read_options({}), [])
+print(time.perf_counter() - start, (peak() - at_rest) / 1024)
+"""
+
+
+class Case(NamedTuple):
+    name: str
+    ours: Callable[[], object]
+    peer_name: str
+    peer: Callable[[], object]
+
+
+def read(path: Path, **options: Any) -> Callable[[], object]:
+    return lambda: api.read_context(path, api.read_options(options), [])
+
+
+def load(path: Path) -> Callable[[], object]:
+    source = f"read_csv('{path}', nullstr='NA')" if ".csv" in path.suffixes else f"'{path}'"
+    return lambda: duckdb.connect().execute(f"CREATE TABLE t AS SELECT * FROM {source}").close()
+
+
+def process(*arguments: object) -> Callable[[], str]:
+    return lambda: subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, check=True
+    ).stdout.decode()
+
+
+def split_lines(path: Path) -> Callable[[], object]:
+    unzip = gzip.decompress if path.suffix == ".gz" else bytes
+    return lambda: [line.split() for line in unzip(path.read_bytes()).decode().splitlines()]
+
+
+def write_inputs(folder: Path) -> None:
+    flights = gzip.decompress((DATA / "tables/nycflights13.csv.gz").read_bytes())
+    header, *rows = flights.splitlines(keepends=True)
+    (folder / "flights.csv").write_bytes(flights)
+    (folder / "tenth.csv").write_bytes(b"".join([header, *rows[::10]]))
+    (folder / "tenfold.csv").write_bytes(header + flights[len(header) :] * 10)
+    (folder / "spaced.csv").write_bytes(b"".join([header, *rows[:1000], b"  \n", *rows[1000:]]))
+    for source, target in (("flights.csv", "flights.parquet"), ("tenth.csv", "tenth.jsonl")):
+        duckdb.execute(f"COPY (FROM read_csv('{folder / source}', nullstr='NA')) TO '{folder / target}'")
+    random = np.random.default_rng(0)
+    for name, most in (("marks.csv", 2), ("numbers.csv", 1000)):
+        names = ",".join(f"c{column}" for column in range(2000))
+        np.savetxt(folder / name, random.integers(most, size=(600, 2000)), "%d", ",", header=names, comments="")
+    tags = random.integers(500, size=(10_000, 5)).tolist()
+    (folder / "tags.yaml").write_text("resources:\n" + "".join(f"  r{at}: {own}\n" for at, own in enumerate(tags)))
+
+
+def cases(folder: Path) -> Iterator[Case]:
+    for name, path in {
+        "flights, CSV": folder / "flights.csv",
+        "flights, gzip": DATA / "tables/nycflights13.csv.gz",
+        "flights, one line of spaces": folder / "spaced.csv",
+        "flights, Parquet": folder / "flights.parquet",
+        "a tenth of flights, JSON Lines": folder / "tenth.jsonl",
+        "penguins": DATA / "tables/penguins.csv",
+        "debtags": DATA / "tags/debtags.csv",
+        "2,000 columns of marks": folder / "marks.csv",
+        "2,000 columns of numbers": folder / "numbers.csv",
+    }.items():
+        yield Case(name, read(path), "DuckDB", load(folder / "flights.csv" if path.stem == "spaced" else path))
+    book, document = DATA / "tables/power_plants_north_america.xlsx", folder / "tags.yaml"
+    yield Case("power plants, xlsx", read(book), "openpyxl", partial(openpyxl.load_workbook, book))
+    yield Case(
+        "10,000 resources, YAML", read(document), "PyYAML", lambda: yaml.load(document.read_text(), yaml.CLoader)
+    )
+    for path in (DATA / "fimi/retail.dat", DATA / "fimi/connect.dat"):
+        yield Case(path.name, read(path), "str.split", split_lines(path))
+    rows, names = DATA / "tags/lastfm/user_taggedartists.dat", DATA / "tags/lastfm/tags.dat"
+    lastfm = read(rows, user="userID", resource="artistID", tag="tagID", tag_names=names, epsilon=0.2)
+    yield Case("Last.fm, ε 0.2", lastfm, "str.split", split_lines(rows))
+    rows, terms = DATA / "tags/hpo/genes_to_phenotype.txt.gz", DATA / "tags/hpo/hp.obo.gz"
+    hpo = read(rows, resource="gene_symbol", tag="hpo_id", schema=terms)
+    yield Case("HPO under its ontology", hpo, "str.split", lambda: (split_lines(rows)(), split_lines(terms)()))
+    flights = folder / "flights.csv"
+    script = f"import duckdb; duckdb.execute(\"CREATE TABLE t AS FROM read_csv('{flights}', nullstr='NA')\")"
+    yield Case(
+        "ersm info on flights, whole process", process("-m", "ersm", "info", flights), "DuckDB", process("-c", script)
+    )
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def growth(path: Path) -> list[float]:
+    """Seconds and megabytes, in a fresh process that has read a small file first."""
+    run = process("-c", _GROWTH, DATA / "tables/penguins.csv", path)
+    return [min(figures) for figures in zip(*(map(float, run().split()) for _ in range(2)), strict=True)]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_inputs(folder)
+        print("| Input | Read and categorized, s | Only loaded by | s | Ratio |\n| --- | --- | --- | --- | --- |")
+        for case in cases(folder):
+            runs = [(seconds(case.ours), seconds(case.peer)) for _ in range(RUNS)]
+            ours, peer = map(min, zip(*runs, strict=True))
+            print(f"| {case.name} | {ours:.3f} | {case.peer_name} | {peer:.3f} | {ours / peer:.2f} |", flush=True)
+        if sys.platform == "linux":
+            small, large = growth(folder / "flights.csv"), growth(folder / "tenfold.csv")
+            print(
+                f"\nTen times the rows of flights: {large[0] / small[0]:.1f} times the time ({large[0]:.2f} s), "
+                f"{large[1] / small[1]:.1f} times the memory ({large[1]:,.0f} MB)"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Any text is read or refused with an `ErsmError`, and what was written is what is read."""
+
+import csv
+import io
+from unittest import mock
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ersm import ErsmError
+from ersm.readers import delimited
+from ersm.readers.burmeister import read_burmeister
+from ersm.readers.content import Content
+from tests.conftest import SAMPLES
+from tests.readers.support import PHOTOS, context_of
+
+PIECES = [
+    *"\n\n\t ,;|\"':-.[]{}!#&*\\X01é\x1b\x0c\u2028",
+    "\r\n",
+    "NA",
+    "::",
+    "1e999",
+    "<<: ",
+    "[Term]\n",
+    "is_a: ",
+    "\\ud800",
+]
+EDITS = st.lists(
+    st.tuples(st.floats(0, 1), st.integers(0, 40), st.lists(st.sampled_from(PIECES), max_size=3)), max_size=5
+)
+NAMES = ["shapes.cxt", "books.yaml", "orders.csv", "animals.csv", "shopping.csv", "recipes.jsonl", "photos/tags.csv"]
+
+
+def damaged(folder, sample, edits):
+    text = sample.read_text(encoding="utf-8")
+    for place, length, pieces in edits:
+        at = int(place * len(text))
+        text = text[:at] + "".join(pieces) + text[at + length**3 // 500 :]
+    path = folder / sample.name
+    path.write_bytes(text.encode())
+    return path
+
+
+def is_sound_or_refused(source, **options):
+    try:
+        context = context_of(source, **options)
+    except ErsmError as error:
+        return bool(str(error))
+    names, resources = context.schema.names, np.arange(len(context))
+    return len(set(names)) == len(names) and len(set(context.names(resources))) == len(context) > 0
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(NAMES), EDITS)
+def test_damaged_inputs(tmp_path_factory, name, edits):
+    assert is_sound_or_refused(damaged(tmp_path_factory.getbasetemp(), SAMPLES / name, edits))
+
+
+@given(st.sampled_from(["places.obo", "places.yaml", "places.csv"]), EDITS)
+def test_damaged_schemas(tmp_path_factory, name, edits):
+    schema = damaged(tmp_path_factory.getbasetemp(), PHOTOS / name, edits)
+    assert is_sound_or_refused([["forest", "PL:005"], ["lake"]], schema=schema)
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(["csv", "tsv", "dat", "cxt", "yaml", "json", "jsonl"]),
+    st.lists(st.sampled_from(PIECES), max_size=25),
+)
+def test_noise(tmp_path_factory, suffix, pieces):
+    path = tmp_path_factory.getbasetemp() / f"noise.{suffix}"
+    path.write_bytes("".join(pieces).encode())
+    assert is_sound_or_refused(path)
+
+
+@given(
+    st.data(),
+    st.lists(st.text("X.1B é", min_size=1, max_size=3).filter(str.strip), min_size=1, max_size=4),
+    st.integers(1, 4),
+)
+def test_a_context_keeps_its_marks_whatever_its_names(data, objects, width):
+    rows = [data.draw(st.text("X.", min_size=width, max_size=width)) for _ in objects]
+    title = data.draw(st.sampled_from(["", "7", "B"]))
+    lines = ["B", title, str(len(objects)), str(width), "", *objects, *map(str, range(width)), *rows]
+    context = read_burmeister("\n".join(lines), "f").finish("f", 0)
+    marked = [[at for at, mark in enumerate(row) if mark == "X"] for row in rows]
+    assert context.rows(np.arange(len(rows))).tolist() == marked
+
+
+@given(
+    st.lists(st.lists(st.text(' ,;\t"\nab1é', max_size=4), min_size=2, max_size=2), min_size=1, max_size=8),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from([2, 500]),
+)
+def test_both_csv_parsers_read_what_was_written(cells, delimiter, quoting, preview):
+    rows = [[f"r{at}", *row] for at, row in enumerate(cells)]
+    written = io.StringIO()
+    csv.writer(written, delimiter=delimiter, quoting=quoting).writerows([["id", "x", "y"], *rows])
+    with mock.patch.object(delimited, "PREVIEW_ROWS", preview):
+        table = delimited.Delimited(Content("f", ".csv", written.getvalue().encode(), "utf-8", []), None).table(False)
+    columns = [[own.values[int(code)].as_py() for code in own.codes] for own in table.columns.values()]
+    assert list(map(list, zip(*columns, strict=True))) == [[cell.strip() for cell in row] for row in rows]
