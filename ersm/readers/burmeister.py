@@ -10,6 +10,7 @@ from ersm.core.text import told_apart
 from ersm.model.context import Block
 from ersm.model.schema import SchemaBuilder
 from ersm.readers.draft import Draft, no_resources, numbered
+from ersm.readers.structured import text_of
 
 # The name line, which may be a number itself, is sometimes left out.
 HEADER = re.compile(
@@ -18,6 +19,8 @@ HEADER = re.compile(
 
 
 def read_burmeister(text: str, name: str) -> Draft:
+    if not text.strip():
+        raise no_resources(name)
     if not (header := HEADER.match(text)):
         raise ErsmError(f"{name} is not a Burmeister context: it must start with B, a name line and two counts")
     objects, attributes = int(header[1]), int(header[2])
@@ -34,7 +37,8 @@ def read_burmeister(text: str, name: str) -> Draft:
             f"{name}: {objects} objects and {attributes} attributes need {wanted} lines after the counts, "
             f"but there are {len(filled)}"
         )
-    names, rows = [line for _, line in filled[: objects + attributes]], filled[objects + attributes :]
+    names = [text_of(line, f"{name}, line {number}") for number, line in filled[: objects + attributes]]
+    rows = filled[objects + attributes :]
     for number, row in rows:
         if len(row) != attributes or row.strip("Xx."):
             raise ErsmError(f"{name}, line {number}: expected {attributes} marks, each X or .")

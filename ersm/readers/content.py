@@ -81,11 +81,11 @@ def read_content(path: FilePath, encoding: str | None, notes: list[str]) -> Cont
 
 
 def _unzipped(name: str, data: bytes) -> bytes:
-    unzipped = io.BytesIO()
+    zipped, unzipped = io.BytesIO(data), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(data)) as file:
+        with gzip.open(zipped) as file:
             while unzipped.write(file.read(1 << 22)):
-                check_unzipped(name, unzipped.tell(), len(data))
+                check_unzipped(name, unzipped.tell(), zipped.tell())
     except (OSError, EOFError, zlib.error) as error:
         raise ErsmError(f"{name} is a damaged gzip file: {error}") from error
     return unzipped.getvalue()

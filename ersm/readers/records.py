@@ -1,6 +1,7 @@
 """JSON Lines, and JSON arrays of objects. Nested objects become columns such as `address.city`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,20 +30,29 @@ def read_records(records: Iterable[Any], name: str) -> Table:
     lists: set[str] = set()
     count = 0
 
-    def add(record: Pairs, prefix: str, depth: int) -> None:
-        if depth > limits.YAML_NESTING:
+    def deeper(depth: int) -> int:
+        if depth >= limits.YAML_NESTING:
             raise LimitError(f"{name}, record {count + 1} is nested more than {limits.YAML_NESTING} deep")
+        return depth + 1
+
+    def flattened(members: Iterable[Any], depth: int) -> list[Any]:
+        found = []
+        for member in members:
+            found += flattened(member, deeper(depth)) if isinstance(member, (list, tuple)) else [member]
+        return found
+
+    def add(record: Pairs, prefix: str, depth: int) -> None:
         for key, value in record:
             key = prefix + key
             if type(value) is Pairs:
-                add(value, key + ".", depth + 1)
+                add(value, key + ".", deeper(depth))
                 continue
             if type(value) is list and value and all(type(member) is Pairs for member in value):
-                add(_by_field(value), key + ".", depth + 1)
+                add(_by_field(value), key + ".", deeper(depth))
                 continue
             if type(value) is list:
                 lists.add(key)
-                value = cell_text(value)
+                value = cell_text(flattened(value, deeper(depth)))
             if key not in columns:
                 columns[key] = [], []
                 check_width(name, len(columns))
@@ -64,4 +74,5 @@ def read_records(records: Iterable[Any], name: str) -> Table:
         entry_of[rows] = np.arange(1, len(rows) + 1)
         return CellEncoder().add([None]).add(values).cells(key in lists).take(entry_of)
 
-    return Table.of(name, list(columns), [cells(key) for key in columns])
+    table = Table.of(name, list(columns), [cells(key) for key in columns])
+    return replace(table, rows=count)  # records may have no fields at all

@@ -42,7 +42,7 @@ def sheet_rows(content: Content, wanted: str | None) -> list[Row]:
 
 
 def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     first = (sheet.start or (0, 0))[0] + 1
     return [Row(line, list(map(cell_text, row))) for line, row in enumerate(sheet.to_python(), first)]
 
