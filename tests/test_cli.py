@@ -73,7 +73,7 @@ def test_grid_and_measures():
     measures = run_json("search", PENGUINS, "Gentoo, male", "--measures", "body_mass_g")["measures"]
     assert measures == {"body_mass_g": {"sum": sum(masses), "mean": pytest.approx(sum(masses) / 61)}}
     assert cards("interval", PENGUINS, "Gentoo, male", "", "--filter", f"sum(body_mass_g) = {sum(masses)}") == [61]
-    assert "(none)        5" in run("grid", PENGUINS, "Gentoo", "--by", "sex").stdout
+    assert run("grid", PENGUINS, "Gentoo", "--by", "sex").stdout.split()[-2:] == ["(none)", "5"]
 
 
 def test_resources(books, tmp_path):

@@ -78,7 +78,8 @@ class Patterns:
         holders = (masks[masks[:, at // MASK_BITS] >> at % MASK_BITS & 1 == 1] for at in positions.tolist())
         implied = bits_of(np.array([np.bitwise_and.reduce(own) for own in holders]))[:, positions]
         np.fill_diagonal(implied, False)
-        return Ragged.from_pairs(*np.nonzero(implied), len(candidates))
+        owners, others = np.nonzero(implied)
+        return Ragged.from_pairs(owners, others, len(candidates))
 
     def groups(self, concepts: Array) -> Iterator[Groups]:
         yield self._groups._replace(masks=self._groups.masks & self._mask(concepts), concepts=self._concepts)

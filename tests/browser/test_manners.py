@@ -1,17 +1,10 @@
 """Slow work, odd text, settings, the mouse, and a real terminal."""
 
 import csv
-import fcntl
-import os
-import pty
 import random
-import select
-import struct
 import subprocess
 import sys
-import termios
 import threading
-import time
 
 import pytest
 
@@ -24,6 +17,7 @@ from ersm_tui.keys import COMMANDS
 from ersm_tui.settings import load_settings, settings_path
 from tests.browser.driver import browsing
 from tests.conftest import BOOKS, PENGUINS
+from tests.terminal import Terminal
 
 ODD = ["[", "[/x]", "[bold]", "a\x1b[31mb", "日本語", "🙂", "x,y", 'a"b', "a|b", "\x07\x9b", "two\nlines", "!x", "=1+1"]
 
@@ -175,41 +169,21 @@ async def test_mouse():
 
 
 def test_in_a_terminal_with_data_on_standard_input(odd_table):
-    terminal, side = pty.openpty()
-    fcntl.ioctl(side, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
-    process = subprocess.Popen(
-        [sys.executable, "-m", "ersm_tui", "-"],
-        stdin=subprocess.PIPE,
-        stdout=side,
-        stderr=side,
-        start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
-        env=os.environ | {"LC_ALL": "C.UTF-8", "TERM": "xterm-256color"},
-    )
-
-    def read_until(text):
-        seen, deadline = b"", time.monotonic() + 60
-        while text.encode() not in seen and time.monotonic() < deadline:
-            seen += os.read(terminal, 1 << 16) if select.select([terminal], [], [], 0.3)[0] else b""
-        while select.select([terminal], [], [], 0.7)[0]:
-            seen += os.read(terminal, 1 << 16)
-        assert text.encode() in seen
-        return seen
-
-    try:
-        process.stdin.write(odd_table.read_bytes())
-        process.stdin.close()
-        seen = read_until("Successors")
-        os.write(terminal, b"2")
-        seen += read_until("␛[31m")
-        assert b"a\x1b[31mb" not in seen and b"\xc2\x9b" not in seen
-        os.write(terminal, b"j")
-        assert len(read_until("▸")) <= 2048
-        assert not select.select([terminal], [], [], 1)[0]
-        os.write(terminal, b"q")
-        assert process.wait(30) == 0
-    finally:
-        process.kill()
+    with Terminal([sys.executable, "-m", "ersm_tui", "-"], input=odd_table.read_bytes()) as terminal:
+        terminal.wait_for("Successors")
+        terminal.send("2")
+        terminal.wait_for("␛[31m")
+        terminal.settle()
+        assert b"a\x1b[31mb" not in terminal.received and b"\xc2\x9b" not in terminal.received
+        before = len(terminal.received)
+        terminal.send("j")
+        terminal.wait_for("▸")
+        terminal.settle()
+        moved = len(terminal.received)
+        assert moved - before <= 2048
+        terminal.settle(1)
+        assert len(terminal.received) == moved
+        assert terminal.quit() == 0
 
 
 def test_with_no_argument_it_says_how_to_start():
