@@ -21,7 +21,7 @@ from ersm.model.context import Order
 
 MOST_PLAIN_NUMBERS = 31
 MOST_VALUES = 10_000
-MISSING = r"(?i)^(?:na|n/a|#n/a|nan|null|<na>|nat|\\N)$"
+MISSING = r"(?i)^(?:na|n/a|nan|null|<na>|nat|\\N|#(?:n/a|div/0!|value!|ref!|num!|null!|name\?))$"
 _KEY_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|zip|postal|code|phone|isbn|no|nr)(?:$|[\W_]))|[a-z](?:Id|ID)$")
 _NAME_NAME = re.compile(r"(?i)^(?:column 1|unnamed: 0|index|object|label)$|(?:^|[\W_])(?:name|title)$")
 _NUMBERING_NAME = re.compile(r"(?i)(?:^|[\W_])(?:number|num)$")
@@ -212,6 +212,11 @@ class Inference:
             return None
         first, second, *_ = picked(self.values, codes == np.bincount(codes).argmax()).to_pylist()
         return first, second
+
+    def strays(self, rule: Rule) -> list[str]:
+        """The values that are not of the column's type."""
+        numbers = numbers_of(rule, self.values)
+        return [] if numbers is None else list(picked(self.values, np.isnan(numbers)).to_pylist())
 
     def _why_no_facet(self, rule: Rule) -> str | None:
         if not self.distinct:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ersm.columns.infer import Customs, Inference
+from ersm.columns.numbers import STRAY_VALUES
 from ersm.columns.profile import Profile
 from ersm.columns.rule import Rule
 from ersm.core.errors import ErsmError
@@ -22,7 +23,7 @@ class Plan:
 
     def lines(self) -> list[str]:
         """How each column was read."""
-        width = min(30, max(map(len, self.rules), default=0))
+        width = min(40, max(map(len, self.rules), default=0))
         marks = [name for name, rule in self.rules.items() if rule.kind == "mark"]
         summary = [f"a cross table: {counted(len(marks), 'column')} of marks, each a concept"] if marks else []
         listed = {name: rule for name, rule in self.rules.items() if rule.kind != "mark" or len(marks) <= 40}
@@ -62,7 +63,8 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
     for column in columns:
         name = column.name
         is_facet = name in facets if facets is not None else None
-        if is_facet is None and "kind" not in column.given and (name in roles or (is_cross and not column.is_marks)):
+        holds_names = is_cross and not column.is_marks and not column.is_named_as_prose
+        if is_facet is None and "kind" not in column.given and (name in roles or holds_names):
             is_facet = False
         if is_cross and column.is_marks and is_facet is not False and "kind" not in column.given:
             rules[name] = Rule("mark", missing=column.missing)
@@ -89,17 +91,20 @@ def _remarks(columns: Sequence[Inference], rules: dict[str, Rule]) -> Iterator[s
         rule = rules[column.name]
         if rule.kind == "values" and rule.type == "text" and not rule.lowercase and (twins := column.case_twins()):
             yield f"{column.name}: values such as {twins[0]!r} and {twins[1]!r} stay apart; --lowercase merges them"
+        if strays := column.strays(rule):
+            listed = ", ".join(repr(stray[:30]) for stray in strays[:STRAY_VALUES])
+            yield f"{column.name}: text among the {rule.type}s, such as {listed}, stays text; --missing leaves it out"
 
 
 def _is_cross_table(columns: Sequence[Inference]) -> bool:
-    """Marks throughout, apart from names."""
-    others = [column for column in columns if not column.is_marks]
+    """Marks throughout, apart from names and remarks."""
+    others = [column for column in columns if not column.is_marks and not column.is_named_as_prose]
     has_marks = any(column.distinct for column in columns if column.is_marks)
     return has_marks and all(_holds_names(column, column is columns[0], len(others) == 1) for column in others)
 
 
 def _holds_names(column: Inference, is_first: bool, is_alone: bool) -> bool:
-    if column.is_named_as_key or column.is_named_as_prose:
+    if column.is_named_as_key:
         return column.distinct * 2 > column.present
     if column.decimals:
         return is_first and column.is_counter

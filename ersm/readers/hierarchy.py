@@ -45,7 +45,7 @@ def read_hierarchy(content: Content) -> Hierarchy:
 def _read_edge_rows(content: Content) -> Hierarchy:
     from ersm.readers.delimited import Delimited
 
-    rows = [row for row in Delimited(content, None).rows() if row.filled]
+    rows = [row for row in Delimited(content, None).rows() if row.filled not in ([], ["```"])]
     places = (0, 1)
     for at, row in enumerate(rows):
         if len(row.filled) > 1:

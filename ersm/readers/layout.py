@@ -81,6 +81,8 @@ def find_layout(preview: Sequence[Row], name: str, no_header: bool) -> Layout:
         return len(row.filled) * 2 <= width and (width > 2 or bool(row.cells[0].strip()))
 
     start = next((at for at, row in enumerate(rows) if not is_title(row)), 0)
+    if not no_header and _is_groups(rows[start], rows[start + 1 :]):
+        start += 1
     first, rest = rows[start], rows[start + 1 :]
     has_header = not no_header and not _is_data(first, rest)
     if start and not has_header and not no_header and not rows[start - 1].cells[0].startswith("# "):
@@ -108,6 +110,19 @@ def _is_data(first: Row, rest: Sequence[Row]) -> bool:
     like_data = sum(a or b for a, b in zip(recurs, is_value, strict=True))
     has_category = any(a and not b and cell for a, b, cell in zip(recurs, is_value, own, strict=True))
     return like_data == len(own) or (has_category and like_data >= max(2, 0.6 * len(own)))
+
+
+def _is_groups(row: Row, rest: Sequence[Row]) -> bool:
+    """A row with gaps over the true header, which has a word over a column of numbers."""
+    if len(rest) < 4 or all(map(str.strip, row.cells[1:])) or len(rest[0].filled) != len(row.cells):
+        return False
+    header, others = rest[0], [other.cells for other in rest[1:50] if len(other.cells) == len(row.cells)]
+    if not others or len(header.cells) != len(row.cells):
+        return False
+    columns = list(zip(header.cells, zip(*others, strict=True), strict=True))
+    if any(cell in own or re.fullmatch(MISSING, cell) or not cell[:1].isalpha() for cell, own in columns):
+        return False
+    return any(all(map(NUMBER.fullmatch, own)) for _, own in columns)
 
 
 def _is_units(row: Row, rest: Sequence[Row]) -> bool:

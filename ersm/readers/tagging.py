@@ -115,7 +115,8 @@ def _rows_by_key(table: Table, like: str) -> tuple[str, dict[str, int]]:
     rows: dict[str, int] = {}
     for row, code in enumerate(codes.tolist()):
         if rows.setdefault(names[code], row) != row:
-            raise ErsmError(f"{table.where(row)}: the key {names[code]!r} comes twice")
+            hint = "" if key == like else f"; if the keys are in another column, name that one {like!r}"
+            raise ErsmError(f"{table.where(row)}: the key {names[code]!r} comes twice in {key!r}{hint}")
     return key, rows
 
 

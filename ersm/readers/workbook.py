@@ -24,12 +24,13 @@ def sheet_rows(content: Content, wanted: str | None) -> list[Row]:
         if content.data.startswith(b"PK"):
             _check_size(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
+        has_merges = b"opendocument" not in content.data[:100]  # Calamine refuses to look for them in ODS
         if wanted is not None:
-            return _rows(book, _sheet_name(wanted, book.sheet_names, content.name))
+            return _rows(book, _sheet_name(wanted, book.sheet_names, content.name), has_merges)
         sheets: dict[str, list[Row]] = {}
         for sheet in sorted(book.sheets_metadata, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible):
             name = sheet.name
-            sheets[name] = _rows(book, name)
+            sheets[name] = _rows(book, name, has_merges)
             if sum(len(row.filled) > 1 for row in sheets[name][:PREVIEW_ROWS]) >= 3:
                 break
         else:
@@ -41,10 +42,16 @@ def sheet_rows(content: Content, wanted: str | None) -> list[Row]:
     return sheets.get(name, [])
 
 
-def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    first = (sheet.start or (0, 0))[0] + 1
-    return [Row(line, list(map(cell_text, row))) for line, row in enumerate(sheet.to_python(), first)]
+def _rows(book: CalamineWorkbook, name: str, has_merges: bool) -> list[Row]:
+    """A cell that is merged down over several rows belongs to each."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+    top, left = sheet.start or (0, 0)
+    rows = [list(map(cell_text, row)) for row in sheet.to_python()]
+    for (first, column), (last, _) in sheet.merged_cell_ranges if has_merges else ():
+        if 0 <= first - top < len(rows) and 0 <= (at := column - left) < len(rows[0]):
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[at] = rows[first - top][at]
+    return [Row(line, row) for line, row in enumerate(rows, top + 1)]
 
 
 def _check_size(content: Content) -> None:

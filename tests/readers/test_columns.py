@@ -142,3 +142,18 @@ def test_a_key_with_a_gap_still_names_the_rest(file):
 )
 def test_cross_tables(file, text):
     assert views(file(text)) == [{"a"}, {"a", "b"}, set()]
+
+
+def test_a_cross_table_may_have_remarks(file):
+    path = file("animal,flies,swims,Remarks\nbat,1,0,seen\nduck,1,1,seen\notter,0,1,seen\n")
+    assert named_views(path)[0] == ("bat", {"flies", "Remarks=seen"})
+
+
+def test_a_spreadsheet_error_is_a_missing_cell(column):
+    assert views(column(["1", "#DIV/0!", "#NAME?", "2"])) == [{"x=1"}, set(), set(), {"x=2"}]
+
+
+def test_text_among_numbers_is_told(column):
+    path = column(["1", "2", "3", "4", "about 5"])
+    assert "'about 5', stays text" in notes_of(path)
+    assert "stays text" not in notes_of(path, missing="about 5")

@@ -131,6 +131,15 @@ def test_sheets():
     assert "not one" in refused(ORDERS, sheet="orders")
 
 
+def test_a_cell_merged_down_belongs_to_each_row(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], ["city", "drink"], ["Lyon", "tea"], [None, "cocoa"], [None, "tea"], ["Malmö", "tea"]):
+        book.active.append([None, *row])
+    book.active.merge_cells("B3:B4")
+    book.save(path := tmp_path / "merged.xlsx")
+    assert views(path)[:3] == [{"city=Lyon", "drink=tea"}, {"city=Lyon", "drink=cocoa"}, {"drink=tea"}]
+
+
 def test_a_cover_sheet_and_a_title_are_passed(tmp_path):
     book = openpyxl.load_workbook(WORKBOOK)
     book["orders"].insert_rows(1, 3)

@@ -174,3 +174,17 @@ def test_every_schema_format_reads_however_it_is_saved(file, name, how):
 @pytest.mark.parametrize("above", ["Weekly shopping\n\n", "# Exported: today\n"])
 def test_baskets_under_a_title(file, above):
     assert views(file(above + (SAMPLES / "shopping.csv").read_text())) == views(SAMPLES / "shopping.csv")
+
+
+def test_group_names_over_a_narrow_table(file):
+    photos = PHOTOS / "photos.csv"
+    assert named_views(file("Details,,Values\n" + photos.read_text())) == named_views(photos)
+
+
+def test_a_header_with_a_gap_is_no_row_of_group_names(file):
+    assert len(views(file("name,,size\nann,a,NA\nbo,b,1\ncy,b,2\ndi,b,1\n"))) == 4
+
+
+def test_a_schema_in_a_code_fence(file):
+    schema = file(f"```\n{(PHOTOS / 'places.csv').read_text()}```\n")
+    assert "9 concepts" in notes_of(PHOTOS / "tags.csv", schema=schema)

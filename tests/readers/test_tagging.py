@@ -112,3 +112,8 @@ def test_obo_terms_by_name_id_and_former_id(file):
     lattice = ersm.open([["T:2"], ["T:8"], ["T:9"], ["T:1"], ["other"]], schema=schema)
     assert [lattice.search(name).card for name in ('"top, level"', "T:1", "low", "T:2")] == [4, 4, 3, 3]
     assert list(lattice.search("T:2").closed_view) == ["low"]
+
+
+def test_a_companion_whose_first_column_is_no_key(file):
+    further = file("camera,photo\nphone,p1\nphone,p2\n")
+    assert "name that one 'resource'" in refused(PHOTOS / "tags.csv", resource_table=further)
