@@ -238,6 +238,6 @@ class Inference:
             return "free text"
         if self.is_unique and (self.is_named_as_key or self.distinct >= 8):
             return "names"
-        if self.distinct > MOST_VALUES or (is_rarely_repeated and (is_many or _NAME_NAME.search(self.name))):
+        if is_rarely_repeated and (is_many or _NAME_NAME.search(self.name)):
             return "mostly distinct values"
-        return None
+        return f"over {MOST_VALUES:,} values" if self.distinct > MOST_VALUES else None

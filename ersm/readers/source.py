@@ -52,7 +52,7 @@ def read_draft(source: Any, options: ReadOptions, notes: list[str]) -> Draft:
                 raise ErsmError(f"--{flag} is for tables, but {_name(source)} has no columns; see --format")
         return parsed
     from ersm.readers.tabular import read_rows
-    from ersm.readers.tagging import as_tagging, read_tagging
+    from ersm.readers.tagging import as_tagging, read_tagging, tagging_hints
 
     def read_companion(path: FilePath) -> Table:
         content = read_content(path, options.encoding, notes)
@@ -63,7 +63,10 @@ def read_draft(source: Any, options: ReadOptions, notes: list[str]) -> Draft:
 
     if tagging := as_tagging(parsed, options):
         return read_tagging(parsed, tagging, read_companion, notes)
-    return read_rows(parsed, options, notes)
+    draft = read_rows(parsed, options, notes)
+    if draft.ids is None:
+        notes += tagging_hints(parsed)
+    return draft
 
 
 def _parse(source: Any, options: ReadOptions, notes: list[str]) -> Draft | Table:

@@ -41,6 +41,14 @@ def as_tagging(table: Table, options: ReadOptions) -> ReadOptions | None:
     return None
 
 
+def tagging_hints(table: Table) -> list[str]:
+    """For a table that was read a row a resource, since only the user knows which column is tagged."""
+    tags = (name for name in table.columns if name.lower() in ("tag", "tagid", "tag_id"))
+    return [
+        f"{name}: if each row gives one tag to a resource, name the columns with --resource and --tag" for name in tags
+    ]
+
+
 def read_tagging(table: Table, options: ReadOptions, read_table: TableReader, notes: list[str]) -> Draft:
     if not table.rows:
         raise no_resources(table.name)

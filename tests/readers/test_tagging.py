@@ -2,7 +2,7 @@ import pytest
 
 import ersm
 from tests.conftest import BOOKS
-from tests.readers.support import ORDERS, PHOTOS, named_views, refused, views
+from tests.readers.support import ORDERS, PHOTOS, named_views, notes_of, refused, views
 
 TAGS = PHOTOS / "tags.csv"
 
@@ -117,3 +117,7 @@ def test_obo_terms_by_name_id_and_former_id(file):
 def test_a_companion_whose_first_column_is_no_key(file):
     further = file("camera,photo\nphone,p1\nphone,p2\n")
     assert "name that one 'resource'" in refused(PHOTOS / "tags.csv", resource_table=further)
+
+
+def test_a_column_of_tags_suggests_the_flags(file):
+    assert "--resource and --tag" in notes_of(file("movieId,tag\n1,funny\n1,long\n2,funny\n"))
