@@ -30,6 +30,7 @@ class SqlCounts:
     concepts: SqlConcepts
     listing: Listing
     measures: Sequence[str]
+    table_rows: int  # when it was opened
     reopen: Callable[[], SqlCounts]
     scope: str = syntax.ALWAYS
     visit_limit: int = limits.SQL_VISITS
@@ -72,7 +73,7 @@ class SqlCounts:
         return self.relation.engine.double(self.listing.columns[column].numeric.sql)
 
     def tally(self, label: Label) -> Tally:
-        return count_concepts(self.relation, self.concepts, self._where(label), self.listing.weight)
+        return count_concepts(self.relation, self.concepts, self._where(label), self.listing.weight, self.table_rows)
 
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
         return Inclusions(self.relation, self.concepts, self._where(label), tally).among(candidates)

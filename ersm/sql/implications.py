@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ersm.backends.protocols import Tally
-from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
+from ersm.core.arrays import MASK_BITS, Array, Ragged, integers
 from ersm.sql import syntax
 from ersm.sql.concepts import Split, SqlConcepts, in_mask
 from ersm.sql.engines.base import Row
+from ersm.sql.grouping import group_by_each
 from ersm.sql.relation import Relation
-from ersm.sql.tally import UNITED_QUERIES
 
 _GROUPED_BITS = 10  # so that a mask makes at most 1,024 groups
 _MOST_SAMPLED = 20_000
@@ -106,15 +106,10 @@ class Inclusions:
         mask_items, words = syntax.aliased(masks, "m")
         witness_items, cells = syntax.aliased((witness.key for witness in witnesses), "w")
         ends = [end for w in cells for end in (syntax.only_if(f"COUNT({w}) = COUNT(*)", f"MIN({w})"), f"MAX({w})")]
-        summary, _ = syntax.aliased([*(f"BIT_AND({word})" for word in words), *map(fetched, ends)], "a")
-        for part in chunks(len(splits), UNITED_QUERIES):
-            key_items, keys = syntax.aliased((split.key for split in splits[part]), "k")
-            groupings = (
-                f"SELECT {at} AS s, {fetched(key)} AS v, {', '.join(summary)} FROM ersm_rows GROUP BY {key}"
-                for at, key in enumerate(keys, part.start)
-            )
-            selected = f"SELECT {', '.join([*key_items, *mask_items, *witness_items])} {rows}"
-            yield from self.relation.session.stream(f"WITH ersm_rows AS ({selected}) {' UNION ALL '.join(groupings)}")
+        summary = [*(f"BIT_AND({word})" for word in words), *map(fetched, ends)]
+        keys, inputs = [split.key for split in splits], [*mask_items, *witness_items]
+        for batch in group_by_each(self.relation.session, rows, keys, inputs, summary, once=True):
+            yield from batch
 
 
 def _witnessed(witnesses: list[Split], ends: Row) -> _Implied:

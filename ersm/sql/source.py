@@ -59,7 +59,7 @@ def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts
     ids = profiles[naming[0]]
     has_repeats = len(ids.values) + ids.unseen_values < ids.rows or bool(among(ids.values, [""]).any())
     listing = Listing(relation, columns, weight, naming, has_repeats and naming == (plan.id,))
-    return SqlCounts(relation, concepts, listing, plan.measures, lambda: _open(session, options, []))
+    return SqlCounts(relation, concepts, listing, plan.measures, ids.rows, lambda: _open(session, options, []))
 
 
 def _weight(column: SqlColumn) -> str | None:

@@ -9,12 +9,13 @@ from ersm.backends.protocols import Tally
 from ersm.core.arrays import Array, chunks
 from ersm.sql import syntax
 from ersm.sql.concepts import SqlConcepts
+from ersm.sql.grouping import group_by_each
 from ersm.sql.relation import Relation
 
-UNITED_QUERIES = 100  # SQLite allows 500
+_NARROW_SHARE = 0.25  # of the table: up to here, setting a selection aside is cheaper than a scan for each column
 
 
-def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight: str | None) -> Tally:
+def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight: str | None, table_rows: int) -> Tally:
     sizes = np.zeros((len(concepts.schema), 2 if weight else 1))
     by_facet, tested = concepts.divided(np.arange(len(sizes)))
     by_condition: dict[str, list[int]] = defaultdict(list, {syntax.ALWAYS: []})
@@ -23,7 +24,7 @@ def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight
     counted = _count_each(relation, list(by_condition), where, weight)
     whole = counted[0]
     if whole[0] and by_facet:
-        sizes = _count_groups(relation, concepts, list(by_facet), where, weight)
+        sizes = _count_groups(relation, concepts, list(by_facet), where, weight, whole[0] <= _NARROW_SHARE * table_rows)
     for own, size in zip(by_condition.values(), counted, strict=True):
         sizes[own] = size
     # Rows may have been added between the queries.
@@ -43,19 +44,14 @@ def _count_each(relation: Relation, conditions: list[str], where: str, weight: s
 
 
 def _count_groups(
-    relation: Relation, concepts: SqlConcepts, facets: list[int], where: str, weight: str | None
+    relation: Relation, concepts: SqlConcepts, facets: list[int], where: str, weight: str | None, is_narrow: bool
 ) -> Array:
-    items, names = syntax.aliased(["COUNT(*)", *([f"SUM({weight})"] if weight else [])], "a")
-    queries = [
-        f"SELECT {facet} AS f, {relation.engine.fetched('k')} AS v, {', '.join(names)} FROM"
-        f" (SELECT {concepts.facets[facet].key} AS k, {', '.join(items)} {relation.rows(where)} GROUP BY 1) g"
-        for facet in facets
-    ]
-    sizes = np.zeros((len(concepts.schema), len(names)))
-    for part in chunks(len(queries), UNITED_QUERIES):
-        for batch in relation.session.batches(" UNION ALL ".join(queries[part])):
-            for facet, rows in groupby(batch, lambda row: row[0]):
-                _, raws, *amounts = zip(*rows, strict=True)
-                held = concepts.held(facet, raws)
-                np.add.at(sizes, held.items, np.nan_to_num(np.array(amounts, float)).T[held.owners()])
+    keys = [concepts.facets[facet].key for facet in facets]
+    inputs, aggregates = ([f"{weight} AS w"], ["COUNT(*)", "SUM(w)"]) if weight else ([], ["COUNT(*)"])
+    sizes = np.zeros((len(concepts.schema), len(aggregates)))
+    for batch in group_by_each(relation.session, relation.rows(where), keys, inputs, aggregates, once=is_narrow):
+        for at, rows in groupby(batch, lambda row: row[0]):
+            _, raws, *amounts = zip(*rows, strict=True)
+            held = concepts.held(facets[at], raws)
+            np.add.at(sizes, held.items, np.nan_to_num(np.array(amounts, float)).T[held.owners()])
     return sizes

@@ -6,7 +6,7 @@ import pytest
 
 import ersm
 from ersm.sql.session import Session
-from tests.sql.agreement import same_step
+from tests.sql.agreement import same_counts, same_step
 from tests.sql.conftest import on
 
 
@@ -26,6 +26,19 @@ def test_a_step_takes_a_few_queries_however_many_concepts(database, live, querie
         queries()
         same_step(found, expected, text)
         assert 2 <= len(queries()) <= 4
+
+
+@on("sqlite", "duckdb", "postgresql", "mysql")
+def test_a_narrow_selection_is_found_once_for_all_columns(database, live, queries):
+    rows = range(900)
+    columns = {name: [f"{name}{row % size}" for row in rows] for name, size in (("x", 17), ("y", 19), ("z", 23))}
+    table = pa.table(columns | {"w": [1.0 + row % 3 for row in rows]})
+    name = database.load(table)
+    found, expected = live(name, weight="w", show_sql=True), ersm.open(table, weight="w")
+    same_counts(found, expected, "")
+    queries()
+    same_counts(found, expected, "x=x5")
+    assert [query.count(name) for query in queries()] == [1, 1]
 
 
 @on("sqlite")

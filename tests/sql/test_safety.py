@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 from contextlib import closing
+from functools import partial
 from urllib.parse import urlsplit
 
 import pyarrow as pa
@@ -151,7 +152,8 @@ def test_a_timeout_stops_the_query(database):
 def test_ctrl_c_stops_the_query(database):
     view = database.view(endless_query(database))
     arguments = command("info", database.url, "--table", view, "--show-sql")
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
         assert any("GROUP BY" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
