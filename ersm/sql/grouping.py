@@ -7,7 +7,7 @@ from ersm.sql import syntax
 from ersm.sql.engines.base import Row
 from ersm.sql.session import Session
 
-_UNITED_QUERIES = 100  # SQLite allows 500
+_KEYS_A_QUERY = 60  # Spark groups by at most 64, and SQLite unites at most 500
 
 
 def group_by_each(
@@ -15,18 +15,30 @@ def group_by_each(
 ) -> Iterator[list[Row]]:
     """Batches of groups: the place of the key, its value, and the aggregates, which name the aliased `inputs`.
 
-    With `once` the engine may set the rows aside, instead of finding them and computing the inputs for each key.
+    With `once` the rows are found and their inputs computed once, not for each key, where the engine can do that.
     """
-    summary = ", ".join(syntax.aliased(aggregates, "a")[0])
+    fetched, summary = session.engine.fetched, ", ".join(syntax.aliased(aggregates, "a")[0])
 
     def selected(key_items: Sequence[str]) -> str:
         return f"SELECT {', '.join([*key_items, *inputs])} {rows}"
 
-    for part in chunks(len(keys), _UNITED_QUERIES):
+    def grouping(at: int, name: str, source: str) -> str:
+        return f"SELECT {at} AS s, {fetched(name)} AS v, {summary} FROM {source} GROUP BY {name}"
+
+    for part in chunks(len(keys), _KEYS_A_QUERY):
         items, names = syntax.aliased(keys[part], "k")
-        groupings = " UNION ALL ".join(
-            f"SELECT {at} AS s, {session.engine.fetched(name)} AS v, {summary}"
-            f" FROM {'ersm_rows' if once else f'({selected([item])}) r'} GROUP BY {name}"
-            for at, (item, name) in enumerate(zip(items, names, strict=True), part.start)
-        )
-        yield from session.batches(f"WITH ersm_rows AS ({selected(items)}) {groupings}" if once else groupings)
+        placed = list(enumerate(names, part.start))
+        if not once:
+            sources = (f"({selected([item])}) r" for item in items)
+            sql = " UNION ALL ".join(grouping(*each, source) for each, source in zip(placed, sources, strict=True))
+        elif session.engine.prefers_grouping_sets:
+            place = " ".join(f"WHEN GROUPING({name}) = 0 THEN {at}" for at, name in placed)
+            value = " ".join(f"WHEN GROUPING({name}) = 0 THEN {fetched(name)}" for name in names)
+            sql = (
+                f"SELECT CASE {place} END AS s, CASE {value} END AS v, {summary} FROM ({selected(items)}) r"
+                f" GROUP BY GROUPING SETS ({', '.join(f'({name})' for name in names)})"
+            )
+        else:
+            united = " UNION ALL ".join(grouping(*each, "ersm_rows") for each in placed)
+            sql = f"WITH ersm_rows AS ({selected(items)}) {united}"
+        yield from session.batches(sql)

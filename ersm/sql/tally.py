@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def _count_groups(
     inputs, aggregates = ([f"{weight} AS w"], ["COUNT(*)", "SUM(w)"]) if weight else ([], ["COUNT(*)"])
     sizes = np.zeros((len(concepts.schema), len(aggregates)))
     for batch in group_by_each(relation.session, relation.rows(where), keys, inputs, aggregates, once=is_narrow):
-        for at, rows in groupby(batch, lambda row: row[0]):
+        for at, rows in groupby(sorted(batch, key=itemgetter(0)), itemgetter(0)):
             _, raws, *amounts = zip(*rows, strict=True)
             held = concepts.held(facets[at], raws)
             np.add.at(sizes, held.items, np.nan_to_num(np.array(amounts, float)).T[held.owners()])

@@ -28,7 +28,6 @@ def test_a_step_takes_a_few_queries_however_many_concepts(database, live, querie
         assert 2 <= len(queries()) <= 4
 
 
-@on("sqlite", "duckdb", "postgresql", "mysql")
 def test_a_narrow_selection_is_found_once_for_all_columns(database, live, queries):
     rows = range(900)
     columns = {name: [f"{name}{row % size}" for row in rows] for name, size in (("x", 17), ("y", 19), ("z", 23))}

@@ -43,6 +43,7 @@ class Engine(ABC):
     no_limit = "LIMIT ALL"
     widest_select = 1000
     most_counted = 12  # of a column's concepts; for more, GROUP BY is faster than a COUNT for each
+    prefers_grouping_sets = False  # to a common table expression, which it would read again at each mention
     password_variables: tuple[str, ...] = ()
 
     def __init__(self, address: Address) -> None:

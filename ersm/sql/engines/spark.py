@@ -28,6 +28,7 @@ class Spark(Engine):
     quote = "`"
     widest_select = 200
     most_counted = 4
+    prefers_grouping_sets = True
     password_variables = ("SPARK_CONNECT_AUTHENTICATE_TOKEN",)
 
     def connect(self) -> Connection:
