@@ -3,25 +3,45 @@
 import csv
 import json
 import random
+from concurrent.futures import Executor, Future
 
 import pytest
 
 import ersm
 from ersm.backends import patterns
-from ersm.mining import compiled, miner
+from ersm.core import limits
+from ersm.mining import buffers, compiled, layout, miner, scout
 from tests.comparison import compare, same_spaces
-from tests.conftest import BOOKS, ROOT
+from tests.conftest import BOOKS, ROOT, run_process
 from tests.oracle import Oracle, random_oracle
 
 
-@pytest.fixture(params=["interpreted", "compiled"])
+class AtOnce(Executor):
+    """Lets the scout finish before the search begins, so that all is replayed."""
+
+    def __init__(self, threads):
+        pass
+
+    def submit(self, work, *arguments):
+        future = Future()
+        future.set_result(work(*arguments))
+        return future
+
+
+@pytest.fixture(params=["interpreted", "compiled", "scouted", "wide"])
 def kernel(request, monkeypatch):
     """Runs the miner one way, from buffers so small that all of them must grow."""
-    monkeypatch.setattr(compiled.Runner, "is_compiled", request.param == "compiled")
-    monkeypatch.setattr(miner, "FIRST_SIZES", {})
+    monkeypatch.setattr(compiled.Runner, "is_compiled", request.param != "interpreted")
+    monkeypatch.setattr(compiled, "CORES", 1 if request.param == "compiled" else 2)
+    monkeypatch.setattr(buffers, "FIRST_SIZES", {})
+    if request.param == "scouted":
+        monkeypatch.setattr(miner, "ThreadPoolExecutor", AtOnce)
+        monkeypatch.setattr(scout, "WORK_A_PAIR", 0)
+    if request.param == "wide":
+        monkeypatch.setattr(layout, "NARROW_RANKS", 0)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_saved_index(seed, kernel, tmp_path):
     oracle = random_oracle(seed)
     ersm.build(oracle.document, oracle.min_card, float(oracle.epsilon)).save(tmp_path / "l.idx")
@@ -59,6 +79,36 @@ def test_more_concepts_than_a_mask_holds(seed, kernel):
         for found, space in zip(lattice, same_spaces(lattice.spaces(), oracle.spaces, oracle), strict=True):
             same_spaces(found.successors, oracle.shrink(space, 0), oracle)
             same_spaces(found.predecessors, oracle.expand(space, 0), oracle)
+
+
+@pytest.mark.parametrize("min_card", [3, "auto"])
+def test_the_index_is_the_same_on_one_core_and_on_two(min_card, monkeypatch, tmp_path):
+    rng = random.Random(0)
+    tags = [[f"t{int(rng.paretovariate(0.4))}" for _ in range(12)] for _ in range(6000)]
+    document = {f"r{at}": {"weight": rng.random() + 0.1, "tags": own} for at, own in enumerate(tags)}
+    monkeypatch.setattr(buffers, "FIRST_SIZES", {})
+    monkeypatch.setattr(limits, "AUTO_SPACES", 20_000)
+    for cores in (1, 2):
+        monkeypatch.setattr(compiled, "CORES", cores)
+        ersm.build(document, min_card).save(tmp_path / f"{cores}.idx")
+    assert (tmp_path / "1.idx").read_bytes() == (tmp_path / "2.idx").read_bytes()
+
+
+def test_damaged_machine_code_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("ERSM_CACHE_DIR", str(tmp_path))
+    (tmp_path / "t.dat").write_text(
+        "".join(f"{' '.join(str(n) for n in range(18) if n != row)}\n" for row in range(18))
+    )
+
+    def compiles():
+        notes = run_process("build", tmp_path / "t.dat", "--min-card", 1, "-o", tmp_path / "l.idx").stderr
+        assert "262,143 spaces" in notes
+        return "compiling" in notes
+
+    assert compiles() and not compiles()
+    (kept,) = tmp_path.glob("*.o")
+    kept.write_bytes(kept.read_bytes()[:-100])
+    assert compiles()
 
 
 @pytest.mark.parametrize("seed", range(10))

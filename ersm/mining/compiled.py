@@ -1,82 +1,119 @@
-"""Runs the kernel: interpreted while the work is small, then compiled by numba."""
+"""Runs the kernel: interpreted while the work is small, then as machine code.
 
-import inspect
+The code is kept as an object file. Loading that takes a tenth of the time that importing numba would.
+"""
+
+import ctypes
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from threading import Lock
+from typing import Any, ClassVar, cast
 
 import platformdirs
 import xxhash
 
-from ersm.mining.kernel import finish, lists, masks, pairs, search, state
+from ersm.core.errors import ErsmError
+from ersm.core.files import replacing
+from ersm.mining.kernel import phases
 from ersm.mining.kernel.state import WORK, State
 
-_KERNEL = (finish, lists, masks, pairs, search, state)
-
-# Interpreting stops once it has cost about what loading the compiled kernel costs, or a good part of compiling it.
+# Interpreting stops once it has cost about what loading the machine code costs, or a good part of compiling it.
 WORK_BEFORE_LOADING = 150_000
-WORK_BEFORE_COMPILING = 3_000_000
+WORK_BEFORE_COMPILING = 4_000_000
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _INTERPRETED_SLICE = 30_000
-_COMPILED_SLICE = 5_000_000
+_ENTRY = "advance"
+_SUM_BYTES = 8
 
 
 class Runner:
     def __init__(self, announce: Callable[[str], None]) -> None:
         self._announce = announce
-        self._is_cached = any(_cache_folder().glob("*/*.nbc"))
-        self._work_left = WORK_BEFORE_LOADING if self._is_cached else WORK_BEFORE_COMPILING
+        is_kept = any(_cache_folder().glob(f"{_source_key()}-*.o"))
+        self._work_left = WORK_BEFORE_LOADING if is_kept else WORK_BEFORE_COMPILING
 
     @property
     def is_compiled(self) -> bool:
-        return self._work_left <= 0 or _compiled.cache_info().currsize > 0
+        return self._work_left <= 0 or bool(_MachineCode.loaded)
+
+    @property
+    def has_second_core(self) -> bool:
+        return self.is_compiled and CORES > 1
 
     def expect(self, work: int) -> None:
         """Skips interpreting when a single step is known to be too much for it."""
         if work > self._work_left:
             self._work_left = 0
 
-    def advance(self, s: State, work: int = _COMPILED_SLICE) -> None:
-        if not self.is_compiled:
+    def advance(self, s: State, work: int) -> None:
+        if self.is_compiled:
+            addresses = (ctypes.c_void_p * len(s))(*(field.__array_interface__["data"][0] for field in s))
+            _MachineCode.of(f"u{s.items.itemsize}", self._announce).advance(addresses, work)
+        else:
             # A memoryview yields Python integers: faster than numpy's, and they never wrap around.
-            search.advance(State(*(cast(Any, array.data) for array in s)), min(work, _INTERPRETED_SLICE))
+            phases.advance(State(*(cast(Any, field.data) for field in s)), min(work, _INTERPRETED_SLICE))
             self._work_left -= int(s.registers[WORK])
-            return
-        if not self._is_cached and not _compiled.cache_info().currsize:
-            self._announce("compiling the miner; this takes a few seconds, once")
-        _compiled()(s, work)
 
 
-@cache
+class _MachineCode:
+    loaded: ClassVar[dict[str, "_MachineCode"]] = {}
+    _loading = Lock()
+
+    @classmethod
+    def of(cls, rank_type: str, announce: Callable[[str], None]) -> "_MachineCode":
+        with cls._loading:
+            if rank_type not in cls.loaded:
+                cls.loaded[rank_type] = cls(rank_type, announce)
+        return cls.loaded[rank_type]
+
+    def __init__(self, rank_type: str, announce: Callable[[str], None]) -> None:
+        from llvmlite import binding as llvm
+
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+        machine = llvm.Target.from_default_triple().create_target_machine(cpu, features, opt=3, jit=True)
+        host = xxhash.xxh3_64_hexdigest(f"{machine.triple} {cpu} {features}".encode())
+        path = _cache_folder() / f"{_source_key()}-{host}-{rank_type}.o"
+        if (code := _read_if_whole(path)) is None:
+            announce("compiling the miner; this takes a few seconds, once")
+            from ersm.mining.translation import translate
+
+            text, name = translate(rank_type)
+            module = llvm.parse_assembly(text)
+            module.get_function(name).name = _ENTRY
+            _keep(path, code := machine.emit_object(module))
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+        address = self._engine.get_function_address(_ENTRY)
+        self.advance = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)(address)  # it lets other threads run
+
+
 def _cache_folder() -> Path:
-    """Named by the kernel's source, as numba's cache misses a change to a function in another file."""
-    source = b"".join(Path(str(module.__file__)).read_bytes() for module in _KERNEL) + Path(__file__).read_bytes()
-    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("ersm")
-    return Path(base) / f"kernel-{xxhash.xxh3_64_hexdigest(source)}"
+    return Path(os.environ.get("ERSM_CACHE_DIR") or platformdirs.user_cache_path("ersm"))
 
 
 @cache
-def _compiled() -> Callable[[State, int], None]:
-    import numba
-    from numba.cpython.unsafe.numbers import trailing_zeros
-    from numba.extending import overload, register_jitable
+def _source_key() -> str:
+    package = Path(__file__).parent
+    sources = [*sorted(package.rglob("*.py")), package.with_name("core") / "arrays.py"]
+    return xxhash.xxh3_64_hexdigest(b"".join(source.read_bytes() for source in sources))
 
-    # The kernel allocates nothing, so it can do without reference counts on its many arrays.
-    options = {"_nrt": False, "error_model": "numpy"}
-    helper = {**options, "forceinline": True, "no_cfunc_wrapper": True}
-    overload(masks.lowest_bit, jit_options=helper, strict=False)(lambda mask: lambda mask: trailing_zeros(mask))
-    for module in _KERNEL:
-        for _, function in inspect.getmembers(module, inspect.isfunction):
-            if function.__module__ == module.__name__ and function not in (masks.lowest_bit, search.advance):
-                register_jitable(**helper)(function)
 
+def _keep(path: Path, code: bytes) -> None:
+    with suppress(OSError, ErsmError):  # the next build then compiles again
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with replacing(path) as file:
+            file.write(code + xxhash.xxh3_64_digest(code))
+
+
+def _read_if_whole(path: Path) -> bytes | None:
     with suppress(OSError):
-        _cache_folder().mkdir(parents=True, exist_ok=True)
-    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
-    try:
-        jit = numba.njit(nogil=True, no_cfunc_wrapper=True, cache=os.access(_cache_folder(), os.W_OK), **options)
-        return cast(Callable[[State, int], None], jit(search.advance))
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+        kept = path.read_bytes()
+        if xxhash.xxh3_64_digest(kept[:-_SUM_BYTES]) == kept[-_SUM_BYTES:]:
+            return kept[:-_SUM_BYTES]
+    return None

@@ -4,15 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, offsets, run_starts
+from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, chunks, integers, offsets, run_starts
 from ersm.core.cancel import checkpoint
+from ersm.mining import layout
+from ersm.mining.compiled import Runner
+from ersm.mining.kernel import state as k
 from ersm.model.context import Block, Context
 
-_ITEMS_AT_ONCE = 1 << 18
+_ITEMS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
 class RootRows:
+    min_card: int
     resources: int
     root_intent: Array
     concept_of_rank: Array  # rank 0 stands for the root's intent
@@ -21,11 +25,11 @@ class RootRows:
     weights: Array | None
 
 
-def root_rows(context: Context, min_card: int) -> RootRows:
+def root_rows(context: Context, min_card: int, runner: Runner) -> RootRows:
     cards = context.cards
     frequent = np.flatnonzero((cards >= min_card) & (cards < len(context)))
     concept_of_rank = np.append(0, frequent[np.argsort(cards[frequent], kind="stable")])
-    rank_of = np.zeros(len(cards), np.uint32)
+    rank_of = np.zeros(len(cards), layout.rank_type(len(concept_of_rank)))
     rank_of[concept_of_rank[1:]] = np.arange(1, len(concept_of_rank))
 
     masks = context.masks(concept_of_rank[1:][-MASK_BITS:], slice(None))
@@ -38,34 +42,42 @@ def root_rows(context: Context, min_card: int) -> RootRows:
         order = np.zeros(len(order), np.int64)
         order[firsts] = np.arange(len(firsts))
     return RootRows(
+        min_card=min_card,
         resources=len(context),
         root_intent=np.flatnonzero(cards == len(context)),
         concept_of_rank=concept_of_rank,
-        ranks=_falling_ranks(blocks, order[firsts], rank_of, len(frequent)),
+        ranks=_falling_ranks(blocks, order[firsts], rank_of, len(concept_of_rank), runner),
         cards=np.diff(firsts, append=len(order)),
         weights=None if weights is None else np.add.reduceat(weights, firsts),
     )
 
 
-def _falling_ranks(blocks: list[Block], resources: Array, rank_of: Array, highest: int) -> Ragged:
+def _falling_ranks(blocks: list[Block], resources: Array, rank_of: Array, ranks: int, runner: Runner) -> Ragged:
     ranked = [block.classes.mapped(rank_of) for block in blocks]
     ranked = [classes.where(classes.items > 0) for classes in ranked]
-    codes = [block.codes[resources] for block in blocks]
     lengths = np.ones(len(resources), np.int64)
-    for classes, own in zip(ranked, codes, strict=True):
-        lengths += classes.lengths()[own]
+    for block, classes in zip(blocks, ranked, strict=True):
+        lengths += classes.lengths()[block.codes[resources]]
     starts = offsets(lengths)
-    items = np.empty(starts[-1], np.uint32)
-
-    # Sorting 32-bit keys of (row, inverted rank), a cache-sized part at a time, orders every row at once.
-    shift = highest.bit_length()
-    every = np.uint32((1 << shift) - 1)
-    rows_at_once = min(1 << (31 - shift), max(1, _ITEMS_AT_ONCE * len(resources) // len(items)))
-    for part in chunks(len(resources), rows_at_once):
+    runner.expect(4 * int(starts[-1]))
+    s = k.State(
+        registers=np.zeros(k.REGISTERS, np.int64),
+        class_start=offsets(np.concatenate([NOTHING, *(classes.lengths() for classes in ranked)])),
+        class_ranks=np.concatenate([rank_of[:0], *(classes.items for classes in ranked)]),
+        items=np.zeros(starts[-1], rank_of.dtype),
+    )
+    first_classes = offsets(integers(map(len, ranked))).tolist()
+    for part in chunks(len(resources), max(1, max(ranks, _ITEMS_AT_ONCE) * len(resources) // len(s.items))):
         checkpoint()
-        ends = np.arange(part.stop - part.start, dtype=np.uint32) << np.uint32(shift) | every
-        rows = [classes.take(own[part]) for classes, own in zip(ranked, codes, strict=True)]
-        keys = np.concatenate([ends, *(np.repeat(ends, row.lengths()) - row.items for row in rows)])
-        keys.sort()
-        np.bitwise_and(~keys, every, out=items[starts[part.start] : starts[part.stop]])
-    return Ragged(starts, items)
+        row_classes = np.empty((part.stop - part.start, len(blocks)), np.uint32)
+        for at, block in enumerate(blocks):
+            np.add(block.codes[resources[part]], np.uint32(first_classes[at]), out=row_classes[:, at])
+        s.registers[[k.PHASE, k.END, k.BLOCKS, k.RANKS]] = k.SORT, len(row_classes), len(blocks), ranks
+        scratch = s._replace(
+            row_classes=row_classes.ravel(),
+            next_item=starts[part].copy(),
+            occurrences=np.empty(starts[part.stop] - starts[part.start], np.uint32),
+            tally=np.zeros(ranks, np.int64),
+        )
+        runner.advance(scratch, 0)
+    return Ragged(starts, s.items)

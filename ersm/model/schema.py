@@ -120,14 +120,20 @@ class SchemaBuilder:
 
     def add(self, concept: Concept, parent: int | None = None) -> int:
         number = self.numbers.setdefault(concept, len(self.numbers))
-        if number >= limits.CONCEPTS:
-            raise LimitError(f"there are more than {limits.CONCEPTS:,} concepts; choose fewer --facets")
+        self._check_size()
         if parent is not None:
             self.link(number, parent)
         return number
 
     def add_tags(self, tags: Iterable[str]) -> Array:
-        return integers(self.add(Concept(None, tag)) for tag in tags)
+        numbers = self.numbers
+        found = integers([numbers.setdefault(Concept(None, tag), len(numbers)) for tag in tags])
+        self._check_size()
+        return found
+
+    def _check_size(self) -> None:
+        if len(self.numbers) > limits.CONCEPTS:
+            raise LimitError(f"there are more than {limits.CONCEPTS:,} concepts; choose fewer --facets")
 
     def link(self, child: int, parent: int) -> None:
         self._edges.append((child, parent))

@@ -1,15 +1,18 @@
 """Counting where many concepts remain: rows are lists of falling ranks, delivered to the concepts in them."""
 
 from ersm.core.arrays import MASK_BITS
-from ersm.mining.kernel.masks import lowest_bit
+from ersm.mining.kernel.instructions import lowest_bit, prefetch
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import (
     COMMON_BITS,
+    FIRST_LATER,
     ITEM_TOP,
     LATER_BITS,
     MIN_CARD,
     OCCURRENCE_TOP,
+    PAIR_TOP,
     PENDING_TOP,
+    RANKS,
     ROW_TOP,
     WEIGHTED,
     WORK,
@@ -17,6 +20,7 @@ from ersm.mining.kernel.state import (
 )
 
 ROWS = (1 << 32) - 1  # a tally holds resources above these bits, and rows in them
+AHEAD = 8
 
 
 def shrink_lists(s: State, depth: int, space: int, seed: int, first: int, end: int) -> None:
@@ -28,67 +32,85 @@ def shrink_lists(s: State, depth: int, space: int, seed: int, first: int, end: i
         s.weight[space] = weight
     base = s.registers[PENDING_TOP]
     touched = count_items(s, seed, first, end)
-    add_pairs_in_order(s, s.card[space], touched)
+    add_pairs_in_order(s, space, touched)
     later = s.registers[PENDING_TOP] - base
     if later > MASK_BITS:
-        deliver(s, seed, first, end, touched)
+        deliver(s, depth, seed, first, end)
     elif later > 0:
-        pack_masks(s, depth, s.card[space], seed, first, end, base, touched)
-    for at in range(touched):
-        s.tally[s.touched[at]] = 0
+        pack_masks(s, depth, s.card[space], seed, first, end)
+    for pair in range(s.frames[depth, FIRST_LATER], s.registers[PAIR_TOP]):
+        s.tally[s.pair_rank[pair] >> 1] = 0
+
+
+def row_at(s: State, occurrence: int, end: int) -> int:
+    """Rows lie far apart, so those to come are fetched meanwhile."""
+    prefetch(s.row_key, s.occurrences[min(occurrence + 2 * AHEAD, end - 1)])
+    prefetch(s.items, s.row_key[s.occurrences[min(occurrence + AHEAD, end - 1)]])
+    return int(s.occurrences[occurrence])
 
 
 def count_items(s: State, seed: int, first: int, end: int) -> int:
+    """Tallies the later ranks, and returns how many it put in `touched`."""
+    is_few = 2 * (end - first) < s.registers[RANKS] - seed  # else noting each rank costs more than trying them all
     touched = work = 0
     for occurrence in range(first, end):
-        row = s.occurrences[occurrence]
+        row = row_at(s, occurrence, end)
         at, step = s.row_key[row], (s.row_card[row] << 32) + 1
         while s.items[at] > seed:
             rank = s.items[at]
-            s.touched[touched] = rank
-            touched += s.tally[rank] == 0
+            if is_few:
+                s.touched[touched] = rank
+                touched += s.tally[rank] == 0
             s.tally[rank] += step
             at += 1
         work += at - s.row_key[row]
-    s.registers[WORK] += work + end - first
+    if not is_few:
+        touched = s.registers[RANKS] - seed - 1
+        for at in range(touched):
+            s.touched[at] = seed + 1 + at
+    s.registers[WORK] += work + 4 * (end - first)
     return touched
 
 
-def add_pairs_in_order(s: State, card: int, touched: int) -> None:
+def add_pairs_in_order(s: State, space: int, touched: int) -> None:
     """Sorts the frequent ranks through a bit set. Only those of pairs keep a tally."""
-    lowest, highest = len(s.marks), -1
+    frequent = 0
     for at in range(touched):
         rank = s.touched[at]
-        count = s.tally[rank] >> 32
-        if count == card:
-            add_to_intent(s, rank)
-        if count == card or count < s.registers[MIN_CARD]:
-            s.tally[rank] = 0
-        else:
-            s.marks[rank >> 5] |= 1 << (rank & 31)
-            lowest, highest = min(lowest, rank >> 5), max(highest, rank >> 5)
+        is_frequent = s.tally[rank] >> 32 >= s.registers[MIN_CARD]
+        s.tally[rank] *= is_frequent
+        s.touched[frequent] = rank
+        frequent += is_frequent
+    lowest, highest = ROWS, -1
+    for at in range(frequent):
+        rank = s.touched[at]
+        s.marks[rank >> 5] |= 1 << (rank & 31)
+        lowest, highest = min(lowest, rank >> 5), max(highest, rank >> 5)
     for word in range(lowest, highest + 1):
         mask = s.marks[word]
         s.marks[word] = 0
         while mask:
             rank = 32 * word + lowest_bit(mask)
             mask &= mask - 1
-            add_later_pair(s, rank, s.tally[rank] >> 32, 0)
+            if s.tally[rank] >> 32 == s.card[space]:
+                add_to_intent(s, space, rank)
+                s.tally[rank] = 0
+            else:
+                add_later_pair(s, space, rank, s.tally[rank] >> 32, 0)
 
 
-def deliver(s: State, seed: int, first: int, end: int, touched: int) -> None:
+def deliver(s: State, depth: int, seed: int, first: int, end: int) -> None:
     """Stacks the rows without what no longer matters, and lists under each pair the rows that have it."""
-    top = s.registers[OCCURRENCE_TOP]
-    for at in range(touched):
-        if s.tally[s.touched[at]]:
-            pending = s.slot[s.touched[at]]
-            s.pending_from[pending] = s.pending_to[pending] = top
-            top += s.tally[s.touched[at]] & ROWS
+    top, base = s.registers[OCCURRENCE_TOP], s.frames[depth, PENDING_TOP]
+    for pending in range(base, s.registers[PENDING_TOP]):
+        rank = s.pair_rank[s.frames[depth, FIRST_LATER] + pending - base] >> 1
+        s.pending_from[pending] = top
+        s.tally[rank], top = top, top + (s.tally[rank] & ROWS)  # where its next occurrence goes: never 0
     s.registers[OCCURRENCE_TOP] = top
 
     rows, start, last_length = s.registers[ROW_TOP], s.registers[ITEM_TOP], 0
     for occurrence in range(first, end):
-        row = s.occurrences[occurrence]
+        row = row_at(s, occurrence, end)
         at, stop = s.row_key[row], start
         while s.items[at] > seed:
             s.items[stop] = s.items[at]
@@ -102,12 +124,13 @@ def deliver(s: State, seed: int, first: int, end: int, touched: int) -> None:
             continue
         copy_row(s, row, rows, start)
         for at in range(start, stop):
-            pending = s.slot[s.items[at]]
-            s.occurrences[s.pending_to[pending]] = rows
-            s.pending_to[pending] += 1
+            s.occurrences[s.tally[s.items[at]]] = rows
+            s.tally[s.items[at]] += 1
         rows, start, last_length = rows + 1, stop, length
     s.registers[ROW_TOP] = rows
     s.registers[ITEM_TOP] = start
+    for pending in range(base, s.registers[PENDING_TOP]):
+        s.pending_to[pending] = s.tally[s.pair_rank[s.frames[depth, FIRST_LATER] + pending - base] >> 1]
 
 
 def repeats_last(s: State, start: int, length: int) -> bool:
@@ -117,23 +140,21 @@ def repeats_last(s: State, start: int, length: int) -> bool:
     return at < start
 
 
-def pack_masks(s: State, depth: int, card: int, seed: int, first: int, end: int, base: int, touched: int) -> None:
+def pack_masks(s: State, depth: int, card: int, seed: int, first: int, end: int) -> None:
     """Stacks the rows as bit masks. From here down, the search never reads a list."""
-    common = 0
-    for at in range(touched):
-        rank = s.touched[at]
-        if s.tally[rank]:
-            bit = s.slot[rank] - base
-            common |= (2 * (s.tally[rank] >> 32) > card) << bit
-            s.pending_from[base + bit] = bit
-            s.rank_of_bit[bit] = rank
-            s.tally[rank] = 1 << bit
+    common, base = 0, s.frames[depth, PENDING_TOP]
+    for bit in range(s.registers[PENDING_TOP] - base):
+        rank = s.pair_rank[s.frames[depth, FIRST_LATER] + bit] >> 1
+        common |= (2 * (s.tally[rank] >> 32) > card) << bit
+        s.pending_from[base + bit] = bit
+        s.rank_of_bit[bit] = rank
+        s.tally[rank] = 1 << bit
     s.frames[depth, LATER_BITS] = (1 << (s.registers[PENDING_TOP] - base)) - 1
     s.frames[depth, COMMON_BITS] = common
 
     rows, last = s.registers[ROW_TOP], 0
     for occurrence in range(first, end):
-        row = s.occurrences[occurrence]
+        row = row_at(s, occurrence, end)
         at, mask = s.row_key[row], 0
         while s.items[at] > seed:
             mask |= s.tally[s.items[at]]

@@ -1,11 +1,8 @@
 """Counting where few enough concepts remain for a row to be one bit mask."""
 
+from ersm.mining.kernel.instructions import lowest_bit
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import COMMON_BITS, LATER_BITS, MIN_CARD, ROW_TOP, WEIGHTED, WORK, State
-
-
-def lowest_bit(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1
 
 
 def shrink_masks(s: State, depth: int, space: int, bit: int) -> None:
@@ -38,9 +35,9 @@ def shrink_masks(s: State, depth: int, space: int, bit: int) -> None:
         count = card - s.bit_tally[bit] if (common >> bit) & 1 else s.bit_tally[bit]
         s.bit_tally[bit] = 0
         if count == card:
-            add_to_intent(s, s.rank_of_bit[bit])
+            add_to_intent(s, space, s.rank_of_bit[bit])
         elif count >= min_card:
-            add_later_pair(s, s.rank_of_bit[bit], count, bit)
+            add_later_pair(s, space, s.rank_of_bit[bit], count, bit)
             later_bits |= 1 << bit
             common_bits |= (2 * count > card) << bit
     s.frames[depth, LATER_BITS] = later_bits

@@ -1,24 +1,25 @@
 """The depth-first walk of the shrinking tree, on an explicit stack."""
 
-from ersm.mining.kernel.finish import prune, transpose
+from ersm.mining.kernel.instructions import count_bits
 from ersm.mining.kernel.lists import shrink_lists
 from ersm.mining.kernel.masks import shrink_masks
-from ersm.mining.kernel.pairs import add_earlier_pairs, add_to_intent, hand_on, mark_covers
+from ersm.mining.kernel.pairs import add_to_intent, hand_on, look_up_earlier_pairs, take_handed_pairs
+from ersm.mining.kernel.scouting import next_to_scout, replay
 from ersm.mining.kernel.state import (
     ADDED_TOP,
     CURSOR,
     DEPTH,
     DONE,
     FIRST_LATER,
+    IS_SCOUT,
     LATER_BITS,
     LINK_TOP,
-    MIN_CARD,
     PAIR_TOP,
     PENDING_TOP,
     PHASE,
-    PRUNE,
+    REPLAYED,
     ROOT_PAIR,
-    SEARCH,
+    SCOUTED,
     SPACE,
     SPACE_TOP,
     STACK_TOPS,
@@ -28,32 +29,28 @@ from ersm.mining.kernel.state import (
 )
 
 
-def advance(s: State, work: int) -> None:
-    """Goes on until about `work` is done, a buffer is nearly full, or the phase ends."""
-    s.registers[WORK] = 0
-    if s.registers[PHASE] == SEARCH:
-        search(s, work)
-    elif s.registers[PHASE] == PRUNE:
-        prune(s)
-    else:
-        transpose(s, work)
-
-
 def search(s: State, work: int) -> None:
     depth = s.registers[DEPTH]
     while s.registers[WORK] < work and has_room(s):
-        pending = next_child(s, depth) if depth > 0 else ROOT_PAIR
+        if depth == 0:
+            pending = ROOT_PAIR
+        elif depth == 1 and s.registers[IS_SCOUT]:
+            pending = next_to_scout(s)
+        else:
+            pending = next_child(s, depth)
         if pending > 0:
             depth += 1
             open_space(s, depth, pending)
             if s.registers[PENDING_TOP] > s.frames[depth, PENDING_TOP]:
-                hold(s, s.frames[depth, SPACE], 1)
+                if hands_on(s, depth):
+                    take_tables(s, depth)
                 continue
         elif s.registers[LINK_TOP] > s.room[LINK_TOP]:
             break
-        else:
-            release(s, depth)
-        close_space(s, depth)
+        elif hands_on(s, depth):
+            return_tables(s, depth)
+        for top in range(STACK_TOPS):
+            s.registers[top] = s.frames[depth, top]
         depth -= 1
         if depth == 0:
             s.registers[PHASE] = DONE
@@ -69,66 +66,88 @@ def has_room(s: State) -> bool:
 
 
 def next_child(s: State, depth: int) -> int:
-    """Hands on finished pairs until one needs a space of its own. Returns its pending pair, or 0."""
+    """Settles pairs until one needs a space of its own. Returns its pending pair, or 0."""
     space, pair, first = s.frames[depth, SPACE], s.frames[depth, CURSOR], s.frames[depth, FIRST_LATER]
-    base, end, size = s.frames[depth, PENDING_TOP], s.pair_start[space + 1], s.intent_size[space]
+    base, masked, end = s.frames[depth, PENDING_TOP], s.masked_start[space], s.pair_start[space + 1]
     found = 0
     while pair < end and s.registers[LINK_TOP] <= s.room[LINK_TOP]:
         if pair >= first:
             pending = base + pair - first
-            if s.pending_space[pending] == 0 and s.pending_card[pending] >= s.registers[MIN_CARD]:
-                found = pending
-                break
+            if s.pending_space[pending] == 0:
+                if pair < masked:
+                    take_handed_pairs(s, pending)
+                else:
+                    s.registers[WORK] += pair - s.pair_start[space]
+                    s.pending_space[pending] = look_up_earlier_pairs(
+                        s, s.pair_start[space], pair, s.pending_card[pending]
+                    )
+                if s.pending_space[pending] == 0:
+                    found = pending
+                    break
             s.pair_space[pair] = s.pending_space[pending]
-        if pair + 1 < end:
-            hand_on(s, pair, s.pair_rank[max(pair + 1, first)], base, size)
+        if pair + 1 < masked:
+            hand_on(s, space, pair, s.pair_rank[max(pair + 1, first)])
         pair += 1
     s.frames[depth, CURSOR] = pair
     return found
 
 
 def open_space(s: State, depth: int, pending: int) -> None:
-    space, parent = s.registers[SPACE_TOP], s.frames[depth - 1, SPACE]
-    seed = s.pair_rank[s.frames[depth - 1, CURSOR]] >> 1
+    """Makes a space whose earlier pairs are listed, and counts its later ones."""
+    space, parent, pair = s.registers[SPACE_TOP], s.frames[depth - 1, SPACE], s.frames[depth - 1, CURSOR]
+    seed = s.pair_rank[pair] >> 1
     s.registers[SPACE_TOP] = space + 1
     s.pending_space[pending] = space
     s.card[space] = s.pending_card[pending]
     s.tree_parent[space] = parent
-    s.predecessor_count[space] = s.leads[space] = 0
+    s.intent_mask[space] = s.intent_mask[parent]
     for top in range(STACK_TOPS):
         s.frames[depth, top] = s.registers[top]
     s.frames[depth, SPACE] = space
     s.frames[depth, LATER_BITS] = 0
+    s.frames[depth, FIRST_LATER] = first = s.registers[PAIR_TOP]
 
-    add_to_intent(s, seed)
-    s.frames[depth, CURSOR] = s.registers[PAIR_TOP]
-    add_earlier_pairs(s, pending)
-    s.frames[depth, FIRST_LATER] = s.registers[PAIR_TOP]
-    if s.frames[depth - 1, LATER_BITS]:
+    add_to_intent(s, space, seed)
+    is_scouted = depth == 2 and not s.registers[IS_SCOUT] and pair >= s.registers[SCOUTED]
+    if is_scouted or s.frames[depth - 1, LATER_BITS] == REPLAYED:
+        replay(s, depth, space, seed, s.scout_pair_space[pair] if is_scouted else s.pending_from[pending])
+    elif s.frames[depth - 1, LATER_BITS]:
         shrink_masks(s, depth, space, s.pending_from[pending])
     else:
         shrink_lists(s, depth, space, seed, s.pending_from[pending], s.pending_to[pending])
 
     s.pair_start[space + 1] = s.registers[PAIR_TOP]
+    s.masked_start[space] = s.registers[PAIR_TOP] - count_bits(s.pair_mask[space])
     s.added_start[space + 1] = s.registers[ADDED_TOP]
     s.intent_size[space] = s.intent_size[parent] + s.added_start[space + 1] - s.added_start[space]
-    s.registers[WORK] += 8 + 2 * (s.pair_start[space + 1] - s.pair_start[space])
+    s.unreached[space] = s.intent_size[space]
+    s.predecessor_count[space] = 0
+    s.frames[depth, CURSOR] = s.pair_start[space] if hands_on(s, depth) else first
+    s.registers[WORK] += 16 + 2 * (s.pair_start[space + 1] - s.pair_start[space])
+
+
+def hands_on(s: State, depth: int) -> bool:
+    """Whether some later pairs of the open space are too rare for the masks."""
+    return bool(s.frames[depth, FIRST_LATER] < s.masked_start[s.frames[depth, SPACE]])
+
+
+def take_tables(s: State, depth: int) -> None:
+    """Makes `held` and `slot` describe the open space."""
+    space, first = s.frames[depth, SPACE], s.frames[depth, FIRST_LATER]
+    hold(s, space, 1)
+    for pair in range(first, s.masked_start[space]):
+        pending = s.frames[depth, PENDING_TOP] + pair - first
+        s.pending_hidden[pending] = s.slot[s.pair_rank[pair] >> 1]
+        s.slot[s.pair_rank[pair] >> 1] = pending
+
+
+def return_tables(s: State, depth: int) -> None:
+    space, first = s.frames[depth, SPACE], s.frames[depth, FIRST_LATER]
+    hold(s, space, 0)
+    for pair in range(first, s.masked_start[space]):
+        s.slot[s.pair_rank[pair] >> 1] = s.pending_hidden[s.frames[depth, PENDING_TOP] + pair - first]
 
 
 def hold(s: State, space: int, held: int) -> None:
     for at in range(s.added_start[space], s.added_start[space + 1]):
         s.held[s.added[at]] = held
-
-
-def release(s: State, depth: int) -> None:
-    """Gives the tables by rank back to the parent."""
-    space, first = s.frames[depth, SPACE], s.frames[depth, FIRST_LATER]
-    hold(s, space, 0)
-    for pair in range(first, s.pair_start[space + 1]):
-        s.slot[s.pair_rank[pair] >> 1] = s.pending_hidden[s.frames[depth, PENDING_TOP] + pair - first]
-
-
-def close_space(s: State, depth: int) -> None:
-    mark_covers(s, s.frames[depth, SPACE])
-    for top in range(STACK_TOPS):
-        s.registers[top] = s.frames[depth, top]

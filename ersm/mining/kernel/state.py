@@ -1,6 +1,8 @@
-"""Everything that the search holds, so that it can stop after any step and go on."""
+"""Everything that the kernel holds, so that it can stop after any step and go on."""
 
 from typing import NamedTuple
+
+import numpy as np
 
 from ersm.core.arrays import Array
 
@@ -8,66 +10,93 @@ from ersm.core.arrays import Array
 PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, SPACE_TOP, PAIR_TOP, ADDED_TOP = range(8)
 STACK_TOPS = 5  # these fall back when a space is closed
 TOPS = 8
-DEPTH, MIN_CARD, WEIGHTED, WORK, PHASE, POSITION = range(TOPS, TOPS + 6)
-REGISTERS = TOPS + 6
+PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, WEIGHTED, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(8, 20)
+REGISTERS = 20
 
-DONE, SEARCH, PRUNE, TRANSPOSE = range(4)
+DONE, SORT, SEARCH, COVER, PRUNE, TRANSPOSE = range(6)
 ROOT_PAIR = 1  # the pending pair that makes the root, from frame 0 and rank 0
 
 # A frame, one for each open space, starts with the stack tops as they were before it.
 SPACE, CURSOR, FIRST_LATER, LATER_BITS, COMMON_BITS = range(STACK_TOPS, STACK_TOPS + 5)
 FRAME_FIELDS = STACK_TOPS + 5
+REPLAYED = -1  # as LATER_BITS: the space's later pairs come from the scout
+
+_UNUSED: Array = np.empty(0, np.uint32)
 
 
 class State(NamedTuple):
+    """A phase needs only the fields that it uses."""
+
     registers: Array
-    room: Array  # for each top, how far it may be and still leave room for any one step
-    frames: Array
+    room: Array = _UNUSED  # for each top, how far it may be and still leave room for any one step
+    frames: Array = _UNUSED
 
     # By space.
-    card: Array
-    weight: Array
-    intent_size: Array
-    tree_parent: Array
-    predecessor_count: Array
-    leads: Array  # how many pairs of the space being closed lead here
-    pair_start: Array
-    added_start: Array
+    card: Array = _UNUSED
+    weight: Array = _UNUSED
+    intent_size: Array = _UNUSED
+    pair_start: Array = _UNUSED
+    masked_start: Array = _UNUSED  # its first pair of a rank from FIRST_MASKED on
+    pair_mask: Array = _UNUSED  # of those ranks, the ones of its pairs
+    intent_mask: Array = _UNUSED  # and the ones of its intent
+    added_start: Array = _UNUSED
+    tree_parent: Array = _UNUSED
+    unreached: Array = _UNUSED  # its intent size, less the pairs of the space in hand that lead to it
+    predecessor_count: Array = _UNUSED
 
-    added: Array
-    pair_rank: Array
-    pair_space: Array
+    added: Array = _UNUSED
+    pair_rank: Array = _UNUSED
+    pair_space: Array = _UNUSED
 
     # By pending pair: the pairs of open spaces whose concepts come later than the one that made the space.
-    pending_card: Array
-    pending_space: Array  # 0 until known
-    pending_link: Array
-    pending_link_count: Array
-    pending_from: Array  # its bit, or where its occurrences start
-    pending_to: Array
-    pending_hidden: Array  # the slot that it hides
+    pending_card: Array = _UNUSED
+    pending_space: Array = _UNUSED  # 0 until known
+    pending_link: Array = _UNUSED
+    pending_link_count: Array = _UNUSED
+    pending_from: Array = _UNUSED  # its bit, or where its occurrences start, or the scout's space
+    pending_to: Array = _UNUSED
+    pending_hidden: Array = _UNUSED  # the slot that it hides
 
     # Pairs handed on to a pending pair, newest first.
-    link_rank: Array
-    link_space: Array
-    link_next: Array
+    link_rank: Array = _UNUSED
+    link_space: Array = _UNUSED
+    link_next: Array = _UNUSED
 
     # Projected rows: a bit mask, or the start of a list of falling ranks in `items`.
-    row_key: Array
-    row_card: Array
-    row_weight: Array
-    items: Array
-    occurrences: Array
+    row_key: Array = _UNUSED
+    row_card: Array = _UNUSED
+    row_weight: Array = _UNUSED
+    items: Array = _UNUSED
+    occurrences: Array = _UNUSED
 
     # By rank.
-    slot: Array  # the innermost pending pair
-    held: Array  # whether the innermost open space has the concept
-    tally: Array
-    touched: Array
-    marks: Array  # a bit set
+    mask_of_rank: Array = _UNUSED  # 0 before FIRST_MASKED
+    slot: Array = _UNUSED  # the innermost pending pair
+    held: Array = _UNUSED  # whether the innermost open space has the concept
+    tally: Array = _UNUSED
+    touched: Array = _UNUSED
+    marks: Array = _UNUSED  # a bit set
 
     # By bit.
-    rank_of_bit: Array
-    bit_tally: Array
+    rank_of_bit: Array = _UNUSED
+    bit_tally: Array = _UNUSED
 
-    predecessors: Array
+    # What the scout found, laid out as above.
+    scout_card: Array = _UNUSED
+    scout_weight: Array = _UNUSED
+    scout_pair_start: Array = _UNUSED
+    scout_added_start: Array = _UNUSED
+    scout_added: Array = _UNUSED
+    scout_pair_rank: Array = _UNUSED
+    scout_pair_space: Array = _UNUSED
+
+    # Before the search: each row has a class in each block, and each class has ranks.
+    row_classes: Array = _UNUSED
+    class_start: Array = _UNUSED
+    class_ranks: Array = _UNUSED
+    next_item: Array = _UNUSED
+
+    # After it.
+    new_number: Array = _UNUSED
+    next_predecessor: Array = _UNUSED
+    predecessors: Array = _UNUSED

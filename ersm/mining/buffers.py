@@ -1,0 +1,88 @@
+"""One search's buffers: sets them up from the rows, and grows them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ersm.core.arrays import MASK_BITS, Array
+from ersm.mining import layout
+from ersm.mining.kernel import state as k
+from ersm.mining.kernel.state import State
+from ersm.mining.rows import RootRows
+
+# Pages that are never written cost nothing, and a generous start saves copying.
+FIRST_SIZES = {k.SPACE_TOP: 1 << 21, k.PAIR_TOP: 1 << 24, k.ADDED_TOP: 1 << 22}
+_NOT_SCOUTED = 1 << 62
+
+
+class Buffers:
+    def __init__(self, rows: RootRows, is_scout: bool = False) -> None:
+        ranks, row_count, items = len(rows.concept_of_rank), len(rows.ranks), len(rows.ranks.items)
+        self._tables = [table for table in layout.tables(layout.rank_type(ranks)) if table.top is not None]
+        self._bytes = np.zeros(k.TOPS, np.int64)
+        self._reserves = np.full(k.TOPS, ranks + 2)
+        self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = row_count + 1, items + 1, items, 2
+        sizes = np.array([FIRST_SIZES.get(top, 0) + 4 * self._reserves[top] for top in range(k.TOPS)])
+        growing: dict[str, Array] = {}
+        for table in self._tables:
+            growing |= table.allocate(int(sizes[table.top]))
+            self._bytes[table.top] += table.record.itemsize
+
+        first_masked = max(1, ranks - MASK_BITS)
+        self.state = s = State(
+            registers=np.zeros(k.REGISTERS, np.int64),
+            room=sizes - self._reserves,
+            frames=np.zeros((int(rows.ranks.lengths().max()) + 2, k.FRAME_FIELDS), np.int64),
+            mask_of_rank=np.append(np.zeros(first_masked, np.int64), 1 << np.arange(ranks - first_masked)),
+            slot=np.zeros(ranks, np.uint32),
+            held=np.zeros(ranks, np.uint32),
+            tally=np.zeros(ranks, np.int64),
+            touched=np.zeros(ranks + 1, np.uint32),
+            marks=np.zeros(ranks // 32 + 1, np.uint32),
+            rank_of_bit=np.zeros(MASK_BITS, np.uint32),
+            bit_tally=np.zeros(MASK_BITS, np.uint32),
+            **growing,
+        )
+        s.registers[[k.PHASE, k.MIN_CARD, k.WEIGHTED]] = k.SEARCH, rows.min_card, rows.weights is not None
+        s.registers[[k.FIRST_MASKED, k.RANKS, k.IS_SCOUT, k.SCOUTED]] = first_masked, ranks, is_scout, _NOT_SCOUTED
+        self._stack_root(rows)
+
+    def _stack_root(self, rows: RootRows) -> None:
+        s, row_count, items = self.state, len(rows.ranks), len(rows.ranks.items)
+        s.items[:items] = rows.ranks.items
+        s.row_key[:row_count] = rows.ranks.starts[:-1]
+        s.row_card[:row_count] = rows.cards
+        if rows.weights is not None:
+            s.row_weight[:row_count] = rows.weights
+        s.occurrences[:row_count] = np.arange(row_count)
+        for field in (s.pair_rank, s.pair_start, s.added_start, s.intent_size, s.pair_mask, s.intent_mask):
+            field[0] = 0
+        s.pending_card[k.ROOT_PAIR] = rows.resources
+        s.pending_from[k.ROOT_PAIR], s.pending_to[k.ROOT_PAIR] = 0, row_count
+        s.registers[[k.ROW_TOP, k.OCCURRENCE_TOP]] = row_count
+        s.registers[[k.PENDING_TOP, k.ITEM_TOP]] = k.ROOT_PAIR + 1, items
+
+    @property
+    def bytes_used(self) -> int:
+        return int(self.state.registers[: k.TOPS] @ self._bytes)
+
+    @property
+    def full(self) -> list[int]:
+        """The tops that leave no room for a step."""
+        return [int(top) for top in np.flatnonzero(self.state.registers[: k.TOPS] > self.state.room)]
+
+    def grow(self) -> None:
+        for top in self.full:
+            used = int(self.state.registers[top]) + 1
+            size = 2 * (used + int(self._reserves[top]))
+            for fields in (table.allocate(size) for table in self._tables if table.top == top):
+                for name, field in fields.items():
+                    field[:used] = getattr(self.state, name)[:used]
+                self.state = self.state._replace(**fields)
+            self.state.room[top] = size - self._reserves[top]
+
+    def follow(self, scout: Buffers) -> None:
+        """From here on, replays what a scout that has stopped finished."""
+        names = [name for name in State._fields if name.startswith("scout_")]
+        self.state = self.state._replace(**{name: getattr(scout.state, name.removeprefix("scout_")) for name in names})
+        self.state.registers[k.SCOUTED] = scout.state.registers[k.SCOUTED]

@@ -1,0 +1,34 @@
+"""Runs the scout on a second thread. `kernel.scouting` says what it finds."""
+
+from concurrent.futures import Executor
+
+from ersm.mining.buffers import Buffers
+from ersm.mining.compiled import Runner
+from ersm.mining.kernel import state as k
+from ersm.mining.rows import RootRows
+
+_SLICE = 300_000
+WORK_A_PAIR = 12  # with less, linking costs more than counting, and a replay would save little
+
+
+class Scout:
+    def __init__(self, rows: RootRows, search: Buffers, runner: Runner, thread: Executor) -> None:
+        self._search, self._runner = search, runner
+        self._is_wanted = True
+        self.bytes_used = 0
+        self.finished = thread.submit(self._run, rows)
+
+    def stop(self) -> None:
+        self._is_wanted = False
+
+    def _run(self, rows: RootRows) -> Buffers:
+        own = Buffers(rows, is_scout=True)
+        registers, work = own.state.registers, 0
+        while self._is_wanted and registers[k.PHASE] != k.DONE and work >= WORK_A_PAIR * registers[k.PAIR_TOP]:
+            if registers[k.SCOUTED] <= self._search.state.frames[1, k.CURSOR] + 1:
+                break
+            own.grow()
+            self._runner.advance(own.state, _SLICE)
+            work += int(registers[k.WORK])
+            self.bytes_used = own.bytes_used
+        return own
