@@ -17,10 +17,10 @@ from ersm.model.context import Context
 
 # Loads are shares of the budget.
 _LAST_PROBE = 1 / 8
-_LAST_RUN = 1.25  # a run that finds too many spaces is cut back; one that finds too few is wasted
+_LAST_RUN = 1.4  # a run that finds too many spaces is cut back; one that finds too few is wasted
 _MOST_LOAD = 3
 _GROWTH = 12
-_SAMPLE, _SAMPLED_MIN_CARD = 8000, 150  # so many resources, at so high a threshold, predict the whole
+_SAMPLE, _SAMPLED_MIN_CARD = 8000, 400  # so many resources, at so high a threshold, predict the whole
 
 
 @dataclass(frozen=True)
@@ -100,16 +100,10 @@ def _keeping_pairs(miner: Miner, most: int) -> int:
 
 
 def _extrapolate(miner: Miner, growth: float) -> float:
-    """The threshold that gives `growth` times the spaces.
-
-    The steps down that each double them tend to form a geometric series: in dense data they are about equal, and
-    in sparse data they shrink with the threshold.
-    """
+    """The threshold that gives `growth` times the spaces, if their number follows a power of it."""
     lowest, (cards, counts) = miner.min_card, np.unique(miner.cards, return_counts=True)
     if len(miner.cards) < 100 or len(cards) < 3:
         return lowest * 0.7
     at_least = np.log(np.cumsum(counts[::-1]))
-    half, quarter = np.interp(at_least[-1] - np.log([2, 4]), at_least, cards[::-1]).tolist()
-    step = half - lowest
-    ratio = min(0.999, max(lowest / half, step / max(quarter - half, 1e-9)))
-    return max(lowest / 6, float(lowest - step * ratio * (1 - ratio ** math.log2(growth)) / (1 - ratio)))
+    halving = float(np.interp(at_least[-1] - math.log(2), at_least, cards[::-1]))
+    return lowest * max(1 / 6, math.pow(lowest / halving, math.log2(growth)))
