@@ -68,7 +68,7 @@ class Terminal:
         self._stream.feed(data)
         return came_at
 
-    def wait_for(self, *texts, patience=120):
+    def wait_for(self, *texts, patience=60):
         """The seconds from the last keys, or from the start, until the screen had all the texts."""
         deadline = time.monotonic() + patience
         while time.monotonic() < deadline:
