@@ -5,6 +5,8 @@ The code is kept as an object file. Loading that takes a tenth of the time that 
 
 import ctypes
 import os
+import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -25,7 +27,7 @@ WORK_BEFORE_LOADING = 150_000
 WORK_BEFORE_COMPILING = 4_000_000
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _INTERPRETED_SLICE = 30_000
-_ENTRY = "advance"
+ENTRY = "advance"
 _SUM_BYTES = 8
 
 
@@ -72,25 +74,39 @@ class _MachineCode:
     def __init__(self, rank_type: str, announce: Callable[[str], None]) -> None:
         from llvmlite import binding as llvm
 
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-        machine = llvm.Target.from_default_triple().create_target_machine(cpu, features, opt=3, jit=True)
-        host = xxhash.xxh3_64_hexdigest(f"{machine.triple} {cpu} {features}".encode())
-        path = _cache_folder() / f"{_source_key()}-{host}-{rank_type}.o"
+        machine, name = this_machine()
+        path = _cache_folder() / f"{_source_key()}-{name}-{rank_type}.o"
         if (code := _read_if_whole(path)) is None:
             announce("compiling the miner; this takes a few seconds, once")
-            from ersm.mining.translation import translate
-
-            text, name = translate(rank_type)
-            module = llvm.parse_assembly(text)
-            module.get_function(name).name = _ENTRY
-            _keep(path, code := machine.emit_object(module))
+            _keep(path, code := _compile(rank_type))
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
-        address = self._engine.get_function_address(_ENTRY)
+        address = self._engine.get_function_address(ENTRY)
         self.advance = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)(address)  # it lets other threads run
+
+
+def this_machine() -> tuple[Any, str]:
+    """LLVM's target, and a name for it, since machines can share a home folder."""
+    from llvmlite import binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    machine = llvm.Target.from_default_triple().create_target_machine(cpu, features, opt=3, jit=True)
+    return machine, xxhash.xxh3_64_hexdigest(f"{machine.triple} {cpu} {features}".encode())
+
+
+def _compile(rank_type: str) -> bytes:
+    """In a process of its own, as numba's settings are global. Left to itself, it would optimize every function."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-P", "-m", "ersm.mining.translation", rank_type]
+    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ErsmError(f"the miner could not be compiled: {cause or f'status {done.returncode}'}")
+    return done.stdout
 
 
 def _cache_folder() -> Path:

@@ -1,4 +1,4 @@
-"""Turns the kernel into machine code, with numba.
+"""A program that turns the kernel into machine code, with numba, and prints the object file.
 
 To numba, a `State` is one pointer, to the addresses of its fields. So no array is unpacked, no index is tested for
 wrapping around, and LLVM is told that fields never overlap. That runs faster, and compiles several times sooner.
@@ -6,9 +6,11 @@ wrapping around, and LLVM is told that fields never overlap. That runs faster, a
 
 import inspect
 import operator
+import sys
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -24,6 +26,7 @@ from numba.extending import (
 )
 
 from ersm.mining import layout
+from ersm.mining.compiled import ENTRY, this_machine
 from ersm.mining.kernel import finish, instructions, lists, masks, pairs, phases, scouting, search, sorting
 from ersm.mining.kernel.state import FRAME_FIELDS, State
 
@@ -132,7 +135,23 @@ for _module in (finish, lists, masks, pairs, scouting, search, sorting):
             register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(_function)
 
 
-def translate(rank_type: str) -> tuple[str, str]:
-    """The kernel as optimized LLVM, and the name there of `phases.advance` as a C function."""
+def translate(rank_type: str) -> bytes:
+    """An object file that has `phases.advance` as a C function."""
     compiled = numba.cfunc(types.void(_StateType(rank_type), types.int64), **_OPTIONS)(phases.advance)
-    return compiled.inspect_llvm(), compiled.native_name
+    module, (machine, _) = llvm.parse_assembly(compiled.inspect_llvm()), this_machine()
+    for function in module.functions:
+        if function.name == compiled.native_name:
+            function.name = ENTRY
+        elif not function.is_declaration:
+            function.linkage = "internal"
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False  # the loops are short
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    needed = [own.name for own in module.functions if own.is_declaration and not own.name.startswith("llvm.")]
+    assert not needed, f"the kernel calls {needed}"
+    return bytes(machine.emit_object(module))
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(translate(sys.argv[1]))

@@ -33,19 +33,18 @@ def add_to_intent(s: State, space: int, rank: int) -> None:
 def look_up_earlier_pairs(s: State, first: int, seed: int, card: int) -> int:
     """Returns the space that subsumes the pair `seed`; or 0, having begun the pair list of a new one."""
     bit = s.mask_of_rank[s.pair_rank[seed] >> 1]
-    start = top = s.registers[PAIR_TOP]
+    top, mask = s.registers[PAIR_TOP], 0
     for pair in range(first, seed):
         earlier = s.pair_space[pair]
         pairs = s.pair_mask[earlier]
-        at = choose(pairs & bit, s.masked_start[earlier] + count_bits(pairs & (bit - 1)), pair)
+        shrunk = s.pair_space[choose(pairs & bit, s.masked_start[earlier] + count_bits(pairs & (bit - 1)), pair)]
+        is_pair = ((pairs | s.intent_mask[earlier]) & bit) != 0
+        if (s.card[shrunk] == card) & is_pair:
+            return int(shrunk)
         s.pair_rank[top] = s.pair_rank[pair]
-        s.pair_space[top] = s.pair_space[at]
-        top += ((pairs | s.intent_mask[earlier]) & bit) != 0
-    mask = 0
-    for pair in range(start, top):
-        if s.card[s.pair_space[pair]] == card:
-            return int(s.pair_space[pair])
-        mask |= s.mask_of_rank[s.pair_rank[pair] >> 1]
+        s.pair_space[top] = shrunk
+        mask |= s.mask_of_rank[s.pair_rank[pair] >> 1] * is_pair
+        top += is_pair
     s.pair_mask[s.registers[SPACE_TOP]] = mask
     s.registers[PAIR_TOP] = top
     return 0
