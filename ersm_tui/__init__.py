@@ -1,1 +1,6 @@
 """The keyboard browser. Only `app` and `canvas` know Textual."""
+
+import os
+
+# As numpy loads, its idle threads would spin on the core that is loading Textual.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -98,11 +98,18 @@ class Bitmaps:
         return Ragged.from_pairs(owners[holds], others[holds], count)
 
     def groups(self, concepts: Array) -> Iterator[Groups]:
-        everyone = self.members(())
-        for part in chunks(len(everyone), _ROWS_AT_ONCE):
-            resources = part if len(everyone) == len(self.context) else everyone[part]
+        everyone = None if len(self._scope) == len(self.context) else self.members(())
+        for part in chunks(len(self._scope), _ROWS_AT_ONCE):
+            resources = part if everyone is None else everyone[part]
             words = [self.context.masks(concepts[word], resources) for word in chunks(len(concepts), MASK_BITS)]
-            yield Groups(np.stack(words, axis=1), np.ones(len(words[0]), np.int64), self._weights(everyone[part]))
+            count, weights = len(words[0]), None if self.context.weights is None else self.context.weights[resources]
+            if 1 << len(concepts) > count:
+                ones = np.ones(count, np.int64)
+                yield Groups(np.stack(words, axis=1), ones, ones.astype(float) if weights is None else weights)
+                continue
+            cards = np.bincount(words[0])  # there are fewer possible masks than resources
+            masks, sums = np.flatnonzero(cards), cards if weights is None else np.bincount(words[0], weights)
+            yield Groups(masks[:, None], cards[masks], sums[masks].astype(float))
 
     def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]:
         selected = self.members(label)

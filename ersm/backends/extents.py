@@ -1,6 +1,7 @@
 """The resources of each concept as a Roaring bitmap, made when it is first asked for."""
 
 from array import array
+from collections import Counter
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,8 @@ from pyroaring import BitMap
 
 from ersm.core.arrays import NOTHING, Array, Ragged, integers, offsets
 from ersm.model.context import Context
+
+_SCANS_BEFORE_SORTING = 6  # sorting a block costs about this many scans, and serves all of its concepts
 
 
 def bitmap_of(resources: Array) -> BitMap:
@@ -23,6 +26,7 @@ class Extents:
         self._context = context
         self._first_classes = offsets(integers(len(block.classes) for block in context.blocks))
         self._resources_by_class: dict[int, Ragged] = {}
+        self._scans = Counter[int]()
         self._bitmaps: dict[int, BitMap] = {}
 
     @cached_property
@@ -44,6 +48,12 @@ class Extents:
             return NOTHING
         number = int(self._first_classes.searchsorted(classes[0], side="right")) - 1
         block, classes = self._context.blocks[number], classes - self._first_classes[number]
+        self._scans[number] += 1
+        if self._scans[number] <= _SCANS_BEFORE_SORTING:
+            is_wanted = np.zeros(len(block.classes), bool)
+            is_wanted[classes] = True
+            codes = block.codes[:]
+            return np.flatnonzero(codes == int(classes[0]) if len(classes) == 1 else is_wanted.take(codes))
         if number not in self._resources_by_class:
             by_resource = Ragged(np.arange(len(block.codes) + 1), block.codes)
             self._resources_by_class[number] = by_resource.transposed(len(block.classes))

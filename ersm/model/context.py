@@ -89,12 +89,12 @@ class Context:
         """For each resource, which of a word's worth of concepts it has, as bits."""
         bit_of = np.zeros(len(self.schema), np.int64)
         bit_of[concepts] = 1 << np.arange(len(concepts))
-        masks = np.zeros(len(self.positions[resources]), np.int64)
+        masks = np.zeros(len(self.positions[resources]), narrowed(bit_of).dtype)
         for block in self.blocks:
             by_class = block.classes.mapped(bit_of).sums()
             if by_class.any():
-                masks |= by_class.take(block.codes[resources])
-        return masks
+                masks |= by_class.astype(masks.dtype).take(block.codes[resources])
+        return masks.astype(np.int64, copy=False)
 
     def rows(self, resources: Array) -> Ragged:
         """The concepts of these resources."""
