@@ -38,8 +38,9 @@ def large_lattice_rows(folder: Path) -> Iterator[list[object]]:
         steps.append(median(timed(partial(step, lattice, view))[1] for view in views))
     yield ["a step, median", steps[1], "a step among 5,084 spaces", steps[0], times(steps[1] / steps[0])]
     (building,) = best_of(3, lambda: ersm.build(CHESS, 1279))
+    highest = [space.closed_view for space in lattice.neighbourhood(lattice.root)]  # random spaces lie near the bottom
     for operation in (lattice.expand, lattice.shrink, lattice.maxsim):
-        slowest = max(best_of(2, *(partial(operation, lattice.search(view), 0.2) for view in views)))
+        slowest = max(best_of(2, *(partial(operation, lattice.search(view), 0.2) for view in [*views, *highest])))
         yield [f"{operation.__name__} at δ 0.2, slowest", slowest, "building", building, times(slowest / building)]
 
 

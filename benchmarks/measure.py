@@ -72,4 +72,4 @@ def table(heading: str, rows: Iterable[Iterable[object]]) -> None:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:,.{0 if ratio >= 10 else 1 if ratio >= 1 else 2}f}×"
+    return f"{ratio:,.{0 if ratio >= 10 else 1 if ratio >= 1 else 2 if ratio >= 0.1 else 3}f}×"

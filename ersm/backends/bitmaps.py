@@ -9,7 +9,7 @@ import numpy as np
 from pyroaring import BitMap
 
 from ersm.backends.extents import Extents, bitmap_of, members
-from ersm.backends.protocols import Groups, Label, Placed, Resource, Sorting, Tally
+from ersm.backends.protocols import Groups, Label, Page, Placed, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
 from ersm.core.cancel import checkpoint
@@ -17,7 +17,7 @@ from ersm.core.text import natural_key, told_apart
 from ersm.model.context import Column, Context, Order
 from ersm.model.scope import Between, Has, Scope, Test
 
-_PAGE = 4096
+_PAGE = 1 << 14
 _ROWS_AT_ONCE = 1 << 21
 
 
@@ -167,7 +167,7 @@ class Bitmaps:
             keys = self._cell_numbers(column.name, resources)
         return resources[np.argsort(-keys if sorting.descending else keys, kind="stable")]
 
-    def resources(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
+    def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
         wanted = slice(start, None if count is None else start + count)
         selected = self._sorted(label, sorting)[wanted] if sorting else members(self._selected(label)[wanted])
         for page in chunks(len(selected), _PAGE):
@@ -176,9 +176,7 @@ class Bitmaps:
             cells = {column.name: column.cells(resources) for column in self.context.columns}
             if self.context.tagged:
                 cells[self._tags_column] = self._tags(resources)
-            rows = zip(self.context.names(resources), self._weights(resources).tolist(), *cells.values(), strict=True)
-            for name, weight, *values in rows:
-                yield Resource(name, weight, dict(zip(cells, values, strict=True)))
+            yield Page(self.context.names(resources), self._weights(resources).tolist(), cells)
 
     def _tags(self, resources: Array) -> list[str]:
         names, concepts = self.schema.names, self.schema.concepts

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from ersm.core.arrays import Array, Ragged
+from ersm.core.text import told_apart
 from ersm.model.context import Order
 from ersm.model.schema import Schema
 from ersm.model.scope import Scope
@@ -72,6 +73,26 @@ class Resource:
     cells: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Page:
+    """Resources by column, which is far quicker for many than one object each."""
+
+    ids: list[str]
+    weights: list[float]
+    cells: dict[str, list[str]]
+    is_keyless: bool = False  # an id is all the cells of its row
+
+    def __iter__(self) -> Iterator[Resource]:
+        for name, weight, *values in zip(self.ids, self.weights, *self.cells.values(), strict=True):
+            yield Resource(name, weight, dict(zip(self.cells, values, strict=True)))
+
+    @property
+    def columns(self) -> dict[str, list[str] | list[float]]:
+        """A column of the data that is named `id` or `weight` keeps its name."""
+        id_name, weight_name = told_apart(["id", "weight"], self.cells)
+        return {id_name: self.ids, weight_name: self.weights, **self.cells}
+
+
 class Sorting(NamedTuple):
     column: str
     descending: bool = False
@@ -126,5 +147,5 @@ class Counts(ConceptCounts, Protocol):
     def constants(self, label: Label) -> dict[str, str]:
         """The columns in which all selected resources have one value."""
 
-    def resources(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
+    def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
         """Heaviest first, unless sorted by a column; missing cells then come last."""

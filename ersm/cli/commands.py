@@ -24,7 +24,7 @@ from ersm.explore.lattice import DELTA, Lattice
 from ersm.explore.space import Space
 from ersm.explore.wording import Wording
 from ersm.exports import formats, records
-from ersm.exports.tables import write_csv, write_json
+from ersm.exports.tables import write_json, write_resources
 from ersm.index import store
 
 _SPACE_HELP = "Concepts separated by commas, such as 'fiction, MA'. '' is the root."
@@ -249,11 +249,8 @@ def resources(
 ) -> None:
     """Write the resources of a space as CSV, heaviest first."""
     with writing(output, source, force) as file, source.open() as lattice:
-        found = lattice.search(space).resources(0, top, sort, descending)
-        if as_json or (output and output.suffix.lower() == ".json"):
-            write_json(file, map(records.resource_record, found))
-        else:
-            write_csv(file, records.resource_rows(found))
+        pages = lattice.search(space).pages(0, top, sort, descending)
+        write_resources(file, pages, as_json or (output is not None and output.suffix.lower() == ".json"))
 
 
 @app.command()

@@ -7,28 +7,32 @@ from typing import Any
 
 import pyarrow as pa
 
-from ersm.backends.protocols import Resource
+from ersm.backends.protocols import Page
 from ersm.core.errors import ErsmError
 from ersm.core.exact import as_float
-from ersm.core.text import told_apart
 from ersm.model.context import Order
 
 
-def resource_frame(resources: Iterable[Resource], orders: Mapping[str, Order], kind: str) -> Any:
+def resource_frame(pages: Iterable[Page], orders: Mapping[str, Order], kind: str) -> Any:
     if kind not in ("pandas", "polars", "arrow"):
         raise ErsmError(f"a frame is 'pandas', 'polars' or 'arrow', not {kind!r}")
-    rows = list(resources)
-    names = list(rows[0].cells if rows else orders)
-    columns = [pa.array([row.id for row in rows], pa.string()), pa.array([row.weight for row in rows], pa.float64())]
-    columns += [_typed([row.cells[name] or None for row in rows], orders.get(name, "text")) for name in names]
-    table = pa.table(columns, [*told_apart(["id", "weight"], names), *names])
+    parts = [_table(page) for page in pages] or [_table(Page([], [], {name: [] for name in orders}))]
+    table = pa.concat_tables(parts)
+    for at, name in enumerate(table.column_names[2:], 2):
+        table = table.set_column(at, name, _typed(table[at], orders.get(name, "text")))
     if kind == "arrow":
         return table
     return table.to_pandas() if kind == "pandas" else importlib.import_module("polars").from_arrow(table)
 
 
-def _typed(cells: list[str | None], order: Order) -> Any:
+def _table(page: Page) -> Any:
+    types = [pa.string(), pa.float64(), *[pa.string()] * len(page.cells)]
+    return pa.table(page.columns, pa.schema(zip(page.columns, types, strict=True)))
+
+
+def _typed(column: Any, order: Order) -> Any:
+    encoded = column.combine_chunks().dictionary_encode()
+    cells = [cell or None for cell in encoded.dictionary.to_pylist()]
     numbers = [cell and as_float(cell) for cell in cells] if order == "number" else None
-    if numbers is None or any(isinstance(number, float) and math.isnan(number) for number in numbers):
-        return pa.array(cells, pa.string())
-    return pa.array(numbers, pa.float64())
+    is_text = numbers is None or any(isinstance(number, float) and math.isnan(number) for number in numbers)
+    return (pa.array(cells, pa.string()) if is_text else pa.array(numbers, pa.float64())).take(encoded.indices)

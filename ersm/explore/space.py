@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
-from ersm.backends.protocols import Backend, Label, Resource, Sorting
+from ersm.backends.protocols import Backend, Label, Page, Resource, Sorting
 from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, chunks
 from ersm.core.cancel import checkpoint
@@ -110,19 +111,24 @@ class Space:
     def resources(
         self, start: int = 0, count: int | None = None, sort: str | None = None, descending: bool = False
     ) -> Iterator[Resource]:
+        return chain.from_iterable(self.pages(start, count, sort, descending))
+
+    def pages(
+        self, start: int = 0, count: int | None = None, sort: str | None = None, descending: bool = False
+    ) -> Iterator[Page]:
         if start < 0 or (count or 0) < 0:
             raise ErsmError("a number of resources cannot be negative")
         counts = self.lattice.counts
         sorting = None if sort is None else Sorting(require_column(sort, list(counts.columns), "sort"), descending)
         if start >= self.card or count == 0:
             return iter(())
-        return counts.resources(self.label, start, count and min(count, self.card), sorting)
+        return counts.pages(self.label, start, count and min(count, self.card), sorting)
 
     def frame(self, kind: str = "pandas") -> Any:
         """The resources as a `pandas`, `polars` or `arrow` table."""
         from ersm.explore.frames import resource_frame
 
-        return resource_frame(self.resources(), self.lattice.counts.columns, kind)
+        return resource_frame(self.pages(), self.lattice.counts.columns, kind)
 
     def measure(self, column: str) -> Measure:
         name = self.lattice.measure_column(column)

@@ -26,7 +26,7 @@ def _rules(spaces: Spaces) -> Iterator[Record]:
             raise LimitError(f"{space!r} has too many irreducible views to list its rules; try a larger min_card")
         for view in views:
             if implied := [name for name in space.closed_view if name not in view]:
-                yield {"if": view, "then": implied, "card": space.card, "weight": space.weight}
+                yield {"if": view, "then": tuple(implied), "card": space.card, "weight": space.weight}
 
 
 def _write_rules(file: IO[str], spaces: Spaces) -> None:

@@ -1,7 +1,6 @@
 """Results as records: the JSON that the commands print, and rows for CSV."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 from ersm.backends.protocols import Resource
@@ -13,7 +12,7 @@ Record = dict[str, Any]
 
 
 def space_record(space: Space, with_dist: bool = True) -> Record:
-    record: Record = {"card": space.card, "weight": space.weight, "closed_view": list(space.closed_view)}
+    record: Record = {"card": space.card, "weight": space.weight, "closed_view": space.closed_view}
     if with_dist and space.dist is not None:
         record["dist"] = space.dist
     if measures := space.measures:
@@ -45,12 +44,3 @@ def grid_rows(grid: Grid) -> Iterator[Record]:
 
 def resource_record(resource: Resource) -> Record:
     return {"id": resource.id, "weight": resource.weight, "cells": resource.cells}
-
-
-def resource_rows(resources: Iterable[Resource]) -> Iterator[Record]:
-    """A column of the data that is named `id` or `weight` keeps its name."""
-    rest = iter(resources)
-    if (first := next(rest, None)) is not None:
-        id_name, weight_name = told_apart(["id", "weight"], first.cells)
-        for resource in chain([first], rest):
-            yield {id_name: resource.id, weight_name: resource.weight, **resource.cells}

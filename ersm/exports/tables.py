@@ -3,37 +3,58 @@
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from typing import IO, Any
 
+from ersm.backends.protocols import Page
 from ersm.core.text import number_text
-from ersm.exports.records import Record
+from ersm.exports.records import Record, resource_record
 
+_ROWS_AT_ONCE = 2048
 _FORMULA_START = frozenset("=+-@\t\r\n ＝＋－＠")
 _FORMULA = re.compile(r"(?![-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?\Z)(?:[\t\r]|\s*[-=+@＝＋－＠])")
 _PARTING = re.compile(r"\r|[;\t]\s*[-=+@]")
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any) -> str:
     """A spreadsheet takes a leading apostrophe to mean text."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, tuple):
         value = ", ".join(value)
     if isinstance(value, str):
         return "'" + value if value[:1] in _FORMULA_START and _FORMULA.match(value) else value
-    return number_text(value) if isinstance(value, float) else value
+    return number_text(value) if isinstance(value, float) else "" if value is None else str(value)
+
+
+def _write_lines(file: IO[str], columns: Iterable[Sequence[Any]]) -> None:
+    spellings = [(column, {value: _cell(value) for value in set(column)}) for column in columns]
+    # Where a spreadsheet parts cells at ; or a tab, an unquoted one could start a formula.
+    is_risky = any(_PARTING.search(",".join(spelled.values())) for _, spelled in spellings)
+    writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if is_risky else csv.QUOTE_MINIMAL)
+    writer.writerows(zip(*(map(spelled.__getitem__, column) for column, spelled in spellings), strict=True))
+
+
+def _write_columns(file: IO[str], parts: Iterable[Mapping[str, Sequence[Any]]]) -> int:
+    count = 0
+    for part in parts:
+        if not count:
+            _write_lines(file, ([name] for name in part))
+        _write_lines(file, part.values())
+        count += len(next(iter(part.values())))
+    return count
 
 
 def write_csv(file: IO[str], rows: Iterable[Record]) -> int:
     """Returns how many rows it wrote."""
-    writer = csv.writer(file, lineterminator="\n")
-    quoting = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    count = 0
-    for count, row in enumerate(rows, 1):
-        for values in [row, row.values()] if count == 1 else [row.values()]:
-            cells = [_cell(value) for value in values]
-            # Where a spreadsheet parts cells at ; or a tab, an unquoted one could start a formula.
-            (quoting if _PARTING.search("".join(map(str, cells))) else writer).writerow(cells)
-    return count
+    rest = iter(rows)
+    batches = iter(lambda: list(islice(rest, _ROWS_AT_ONCE)), [])
+    return _write_columns(file, ({name: [row[name] for row in batch] for name in batch[0]} for batch in batches))
+
+
+def write_resources(file: IO[str], pages: Iterable[Page], as_json: bool) -> int:
+    if as_json:
+        return write_json(file, map(resource_record, chain.from_iterable(pages)))
+    return _write_columns(file, (page.columns for page in pages))
 
 
 def write_json(file: IO[str], records: Iterable[Record], end: str = "\n") -> int:

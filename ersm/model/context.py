@@ -55,7 +55,10 @@ class Column:
     numbers: Array | None = None  # for each value: the number, or a day as yyyymmdd; else NaN
 
     def cells(self, resources: Array) -> list[str]:
-        return self.values.take(self.codes[resources])
+        codes = self.codes[resources]
+        if len(codes) < len(self.values):
+            return self.values.take(codes)
+        return list(np.array(self.values.tolist(), object).take(codes).tolist())
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ersm.backends.protocols import Groups, Label, Placed, Resource, Sorting, Tally
+from ersm.backends.protocols import Groups, Label, Page, Placed, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import Array, Ragged
 from ersm.core.errors import ErsmError
@@ -128,8 +128,8 @@ class SqlCounts:
     def constants(self, label: Label) -> dict[str, str]:
         return self.listing.constants(self._where(label))
 
-    def resources(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
-        return self.listing.resources(self._where(label), start, count, sorting)
+    def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
+        return self.listing.pages(self._where(label), start, count, sorting)
 
 
 def _positions(axis: Array, keys: list[tuple[Split, Row]], groups: int) -> Ragged:

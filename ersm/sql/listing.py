@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ersm.backends.protocols import Resource, Sorting
+from ersm.backends.protocols import Page, Sorting
 from ersm.core.arrays import chunks
 from ersm.readers.table import KEY_SEPARATOR
 from ersm.sql import syntax
@@ -23,7 +23,7 @@ class Listing:
     naming: Sequence[str]  # the columns that make an id
     needs_numbering: bool  # a naming column has repeats or blanks
 
-    def resources(self, where: str, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Resource]:
+    def pages(self, where: str, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
         engine, relation = self.relation.engine, self.relation
         keys = self.columns[sorting.column].sort_keys if sorting else []
         order = [engine.ordering(key, bool(sorting and sorting.descending)) for key in keys]
@@ -36,7 +36,7 @@ class Listing:
         selected = ", ".join(syntax.aliased(items, "ersm_")[0])
         sql = f"SELECT {selected} {rows} ORDER BY {', '.join(order)}{engine.page(start, count)}"
         for batch in relation.session.batches(sql):
-            yield from self._resources_of(batch)
+            yield self._page_of(batch)
 
     def _numbered(self) -> str:
         naming, order = self.columns[self.naming[0]], f"ORDER BY {', '.join(self.relation.order())}"
@@ -46,7 +46,7 @@ class Listing:
         )
         return f"SELECT t.*, {numbers} {self.relation.rows()}"
 
-    def _resources_of(self, batch: list[Row]) -> Iterator[Resource]:
+    def _page_of(self, batch: list[Row]) -> Page:
         fetched = list(zip(*batch, strict=True))
         raws = dict(zip(self.columns, fetched, strict=False))
         weights, *numbers = fetched[len(raws) :]
@@ -55,9 +55,8 @@ class Listing:
         ids = list(map(KEY_SEPARATOR.join, zip(*parts, strict=True)))
         if numbers:
             ids = [_told_apart(*each) for each in zip(ids, *numbers, strict=True)]
-        shown = (column.shown(raws[name]) for name, column in self.columns.items())
-        for name, weight, *cells in zip(ids, weights, *shown, strict=True):
-            yield Resource(name, float(weight or 0), dict(zip(self.columns, cells, strict=True)))
+        cells = {name: column.shown(raws[name]) for name, column in self.columns.items()}
+        return Page(ids, [float(weight or 0) for weight in weights], cells, len(self.naming) >= len(cells))
 
     def constants(self, where: str) -> dict[str, str]:
         rows = self.relation.rows(where)

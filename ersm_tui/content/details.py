@@ -16,12 +16,12 @@ _FIRST_VIEWS = 50
 def resource_listing(state: Exploration) -> Listing:
     space, counts = state.space, state.lattice.counts
     sort, descending = state.sorting or (None, False)
-    sample = list(space.resources(0, 8, sort, descending))
-    if not sample:
+    sample = next(space.pages(0, 8, sort, descending), None)
+    if sample is None:
         return Listing([], "No resources.")
-    # An id that merely repeats a column is shown as that column.
-    id_column = next((name for name in sample[0].cells if all(r.cells[name] == r.id for r in sample)), None)
-    others = [name for name in sample[0].cells if name != id_column]
+    # An id that merely repeats cells gives way to a column.
+    id_column = next((name for name, cells in sample.cells.items() if cells == sample.ids or sample.is_keyless), None)
+    others = [name for name in sample.cells if name != id_column]
 
     def make(start: int, stop: int) -> Iterator[Row]:
         for resource in space.resources(start, stop - start, sort, descending):

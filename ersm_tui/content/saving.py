@@ -11,7 +11,7 @@ from ersm.core.files import replacing
 from ersm.core.text import counted
 from ersm.explore.space import Spaces
 from ersm.exports import records
-from ersm.exports.tables import write_csv, write_json
+from ersm.exports.tables import write_csv, write_json, write_resources
 from ersm_tui.content.pivot import make_pivot
 from ersm_tui.state.exploration import Exploration
 
@@ -30,12 +30,7 @@ def save(state: Exploration, listed: Sequence[Spaces], subject: str, path: Path)
     is_json = path.suffix.lower() == ".json"
     with replacing(path, text=True) as file:
         if subject == "resources":
-            found = state.space.resources(0, None, *(state.sorting or ()))
-            count = (
-                write_json(file, map(records.resource_record, found))
-                if is_json
-                else write_csv(file, records.resource_rows(found))
-            )
+            count = write_resources(file, state.space.pages(0, None, *(state.sorting or ())), is_json)
         elif subject == "list":
             spaces = chain.from_iterable(listed)
             count = (
