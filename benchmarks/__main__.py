@@ -1,4 +1,7 @@
-"""Runs ersm and its peers side by side, checks that they agree, and prints Markdown tables."""
+"""Runs ersm and its peers side by side, checks that they agree, and prints Markdown tables.
+
+Those of databases need servers, and have their own command: python -m benchmarks.databases
+"""
 
 import argparse
 import compileall
@@ -11,7 +14,7 @@ PARTS = ["mining", "lattice_tools", "browser", "features", "reading"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}, databases")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     for package in ("ersm", "ersm_tui"):
         compileall.compile_dir(Path(__file__).parent.with_name(package), quiet=1)  # as pip does for the peers
     with tempfile.TemporaryDirectory() as state:

@@ -6,18 +6,17 @@ Servers are named as for the tests; see .ci/servers.
 """
 
 import argparse
-import multiprocessing
 import os
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from pathlib import Path
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 
 import ersm
+from benchmarks.measure import in_new_process, peak_megabytes, timed
+from benchmarks.measure import table as print_table
 from ersm.explore.lattice import Lattice
 from tests.sql.databases import database_at
 
@@ -31,11 +30,6 @@ LONG_COLUMNS = """
     NULLIF({4} % 6, 0) AS stars, {5} % 50000 / 100 AS price, DATE '2022-01-01' + CAST({0} % 1000 AS INTEGER) AS day
 """
 LONG_STEPS = ["", "region 3", "region 3, web", "region 3, web, day=2023", "region 3, web, day=2023, product 7"]
-
-
-def timed(call):
-    start = time.perf_counter()
-    return call(), time.perf_counter() - start
 
 
 class OneCountATest:
@@ -132,26 +126,25 @@ def browse(url, table):
     lattice, opening = timed(lambda: ersm.open(url, table=table))
     with lattice:
         seconds = [timed(lambda text=text: step(text))[1] for text in LONG_STEPS]
-    status = Path("/proc/self/status").read_text()  # unlike getrusage, it leaves out the parent's peak
-    return opening, seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return opening, seconds, peak_megabytes()
 
 
 def long_row(database, rows):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        opening, seconds, memory = process.submit(browse, database.url, make_long_table(database, rows)).result()
+    opening, seconds, memory = in_new_process(browse, database.url, make_long_table(database, rows))
     return [database.engine, f"{rows:,}", f"{opening:.1f}", *(f"{each:.2f}" for each in seconds), f"{memory:.0f}"]
 
 
 def report(heading, engines, cases, measure):
-    print("", "| " + " | ".join(heading) + " |", "| ---" * len(heading) + " |", sep="\n")
-    for engine in engines:
-        for case in cases:
+    def rows():
+        for engine, case in product(engines, cases):
             with tempfile.TemporaryDirectory() as folder:
                 if database := database_at(engine, folder, os.environ):
                     try:
-                        print("| " + " | ".join(measure(database, case)) + " |", flush=True)
+                        yield measure(database, case)
                     finally:
                         database.drop_all()
+
+    print_table(" | ".join(heading), rows())
 
 
 def main():

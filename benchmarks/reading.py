@@ -1,11 +1,7 @@
-"""Times each reader beside a library that only loads the same file: `python -m benchmarks.reading`."""
+"""Times each reader beside a library that only loads the same file."""
 
 import gzip
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -16,22 +12,10 @@ import numpy as np
 import openpyxl
 import yaml
 
+from benchmarks.measure import DATA, best_of, extra_megabytes, in_new_process, python, table, timed, times
 from ersm import api
 
-ROOT = Path(__file__).parent.parent
-DATA = Path(os.environ.get("ERSM_DATA", ROOT.parent / "shared" / "data"))
 RUNS = 3
-
-# ru_maxrss would count the memory of the process that started this one.
-_GROWTH = """
-import re, sys, time
-from ersm import api
-peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-api.read_context(sys.argv[1], api.read_options({}), [])
-at_rest, start = peak(), time.perf_counter()
-api.read_context(sys.argv[2], api.read_options({}), [])
-print(time.perf_counter() - start, (peak() - at_rest) / 1024)
-"""
 
 
 class Case(NamedTuple):
@@ -48,12 +32,6 @@ def read(path: Path, **options: Any) -> Callable[[], object]:
 def load(path: Path) -> Callable[[], object]:
     source = f"read_csv('{path}', nullstr='NA')" if ".csv" in path.suffixes else f"'{path}'"
     return lambda: duckdb.connect().execute(f"CREATE TABLE t AS SELECT * FROM {source}").close()
-
-
-def process(*arguments: object) -> Callable[[], str]:
-    return lambda: subprocess.run(
-        [sys.executable, *map(str, arguments)], capture_output=True, check=True
-    ).stdout.decode()
 
 
 def split_lines(path: Path) -> Callable[[], object]:
@@ -107,38 +85,27 @@ def cases(folder: Path) -> Iterator[Case]:
     flights = folder / "flights.csv"
     script = f"import duckdb; duckdb.execute(\"CREATE TABLE t AS FROM read_csv('{flights}', nullstr='NA')\")"
     yield Case(
-        "ersm info on flights, whole process", process("-m", "ersm", "info", flights), "DuckDB", process("-c", script)
+        "ersm info on flights, whole process", python("-m", "ersm", "info", flights), "DuckDB", python("-c", script)
     )
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+def growth(path: Path) -> tuple[float, float]:
+    """Seconds and megabytes, in a process that has read a small file first."""
+    read(DATA / "tables/penguins.csv")()
+    megabytes, seconds = timed(lambda: extra_megabytes(read(path)))
+    return seconds, megabytes
 
 
-def growth(path: Path) -> list[float]:
-    """Seconds and megabytes, in a fresh process that has read a small file first."""
-    run = process("-c", _GROWTH, DATA / "tables/penguins.csv", path)
-    return [min(figures) for figures in zip(*(map(float, run().split()) for _ in range(2)), strict=True)]
+def case_row(case: Case) -> list[object]:
+    ours, peer = best_of(RUNS, case.ours, case.peer)
+    return [case.name, ours, case.peer_name, peer, times(ours / peer)]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)
-        print("| Input | Read and categorized, s | Only loaded by | s | Ratio |\n| --- | --- | --- | --- | --- |")
-        for case in cases(folder):
-            runs = [(seconds(case.ours), seconds(case.peer)) for _ in range(RUNS)]
-            ours, peer = map(min, zip(*runs, strict=True))
-            print(f"| {case.name} | {ours:.3f} | {case.peer_name} | {peer:.3f} | {ours / peer:.2f} |", flush=True)
-        if sys.platform == "linux":
-            small, large = growth(folder / "flights.csv"), growth(folder / "tenfold.csv")
-            print(
-                f"\nTen times the rows of flights: {large[0] / small[0]:.1f} times the time ({large[0]:.2f} s), "
-                f"{large[1] / small[1]:.1f} times the memory ({large[1]:,.0f} MB)"
-            )
-
-
-if __name__ == "__main__":
-    main()
+        table("Input | Read and categorized, s | Only loaded by | s | Cost", map(case_row, cases(folder)))
+        small, large = (in_new_process(growth, folder / file) for file in ("flights.csv", "tenfold.csv"))
+        rows = ([unit, one, ten, times(ten / one)] for unit, one, ten in zip(("s", "MB"), small, large, strict=True))
+        table("Reading | Flights | Ten times the rows | Growth", rows)

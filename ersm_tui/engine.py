@@ -22,7 +22,6 @@ class _Job:
     slot: Slot[Any]
     started: float = field(default_factory=time.monotonic)
     cancellation: Cancellation = field(default_factory=Cancellation)
-    stopper: Thread | None = None
 
 
 class Engine:
@@ -48,10 +47,7 @@ class Engine:
 
     def drop(self, slot: Slot[Any]) -> None:
         if job := self.pending.pop(slot, None):
-            job.cancellation.cancelled = True
-            if job.cancellation.interrupt:  # stopping a query takes a round trip to its server
-                job.stopper = Thread(target=job.cancellation.cancel, daemon=True)
-                job.stopper.start()
+            job.cancellation.cancel()
 
     def make_way(self, among: Callable[[Slot[Any]], bool] = lambda _: True) -> None:
         """Drops unfinished work. What is still wanted will be asked for again."""
@@ -87,8 +83,6 @@ class Engine:
         except Exception as error:
             self.faults.append(error)
             problem = f"internal error: {error!r}"
-        if job.stopper and job.stopper.is_alive():
-            job.stopper.join()  # else it might stop the next query
 
         def land() -> None:
             if self.pending.get(job.slot) is job:

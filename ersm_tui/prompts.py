@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ersm.core.errors import ErsmError
 from ersm.core.text import visible
 from ersm.explore.condition import parse_condition
-from ersm.explore.selection import split_terms
+from ersm.model.names import split_terms
 from ersm_tui.browser import LATTICE, Browser
 from ersm_tui.content import saving
 from ersm_tui.content.completion import Completer, ended, split_fragment

@@ -1,6 +1,6 @@
 """Cancelling work that runs on another thread."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -12,12 +12,9 @@ class Cancellation:
 
     def __init__(self) -> None:
         self.cancelled = False
-        self.interrupt: Callable[[], object] | None = None
 
     def cancel(self) -> None:
         self.cancelled = True
-        if interrupt := self.interrupt:
-            interrupt()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -34,15 +31,3 @@ _current: ContextVar[Cancellation | None] = ContextVar("cancellation", default=N
 def checkpoint() -> None:
     if (cancellation := _current.get()) and cancellation.cancelled:
         raise Cancelled
-
-
-@contextmanager
-def interrupted_by(interrupt: Callable[[], object]) -> Iterator[None]:
-    """Lets a cancellation reach a blocking call, such as a query."""
-    cancellation = _current.get() or Cancellation()
-    cancellation.interrupt = interrupt
-    try:
-        checkpoint()
-        yield
-    finally:
-        cancellation.interrupt = None

@@ -15,8 +15,8 @@ from ersm.core import limits
 from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.exact import ROUNDING_ERROR, rational
-from ersm.explore.selection import check_length, masked
-from ersm.model.names import NameFinder, unquoted
+from ersm.explore.selection import check_length
+from ersm.model.names import NameFinder, masked, unquoted
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,

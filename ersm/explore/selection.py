@@ -10,11 +10,10 @@ from ersm.core.errors import ErsmError, LimitError
 from ersm.core.exact import as_float
 from ersm.core.text import number_text
 from ersm.model.context import Order
-from ersm.model.names import QUOTED, Concept, find_column, require_column, unquoted
+from ersm.model.names import Concept, find_column, masked, require_column, split_outside_quotes, split_terms, unquoted
 from ersm.model.schema import Schema
 from ersm.model.scope import Between, Clause, Has, Scope, Test, TextTest
 
-_QUOTED = re.compile(QUOTED)
 _OPERATOR = re.compile(r"[<>!]=|[<>=~]")
 _DAY = re.compile(r"([0-9]{4})(?:-(0?[1-9]|1[0-2])(?:-(0?[1-9]|[12][0-9]|3[01]))?)?")
 
@@ -28,23 +27,6 @@ class Selection:
 def check_length(text: str) -> None:
     if len(text) > limits.QUERY_CHARACTERS:
         raise LimitError(f"the query is longer than {limits.QUERY_CHARACTERS:,} characters")
-
-
-def masked(text: str) -> str:
-    """The text with its quoted parts blanked out, so that operators can be found by position."""
-    return _QUOTED.sub(lambda match: "_" * len(match[0]), text)
-
-
-def split_outside_quotes(text: str, separator: str) -> list[str]:
-    parts, start = [], 0
-    for part in masked(text).split(separator):
-        parts.append(text[start : start + len(part)])
-        start += len(part) + 1
-    return parts
-
-
-def split_terms(text: str) -> list[str]:
-    return [term.strip() for term in split_outside_quotes(text, ",") if term.strip()]
 
 
 class SelectionParser:

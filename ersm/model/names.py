@@ -10,8 +10,7 @@ from ersm.core.errors import ErsmError, suggestions
 from ersm.core.text import visible
 
 _SPECIAL = re.compile(r'[,"=|<>~\x00-\x1f\x7f]|^[!\s]|[!\s]$|^$')
-QUOTED = r'"(?:[^"]|"")*"'
-_QUOTED = re.compile(QUOTED)
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def quoted(text: str) -> str:
@@ -20,6 +19,23 @@ def quoted(text: str) -> str:
 
 def unquoted(text: str) -> str:
     return _QUOTED.sub(lambda match: match[0][1:-1].replace('""', '"'), text.strip())
+
+
+def masked(text: str) -> str:
+    """The text with its quoted parts blanked out, so that operators can be found by position."""
+    return _QUOTED.sub(lambda match: "_" * len(match[0]), text)
+
+
+def split_outside_quotes(text: str, separator: str) -> list[str]:
+    parts, start = [], 0
+    for part in masked(text).split(separator):
+        parts.append(text[start : start + len(part)])
+        start += len(part) + 1
+    return parts
+
+
+def split_terms(text: str) -> list[str]:
+    return [term.strip() for term in split_outside_quotes(text, ",") if term.strip()]
 
 
 class Concept(NamedTuple):

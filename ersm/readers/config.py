@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any, get_args
 from ersm.columns.rule import DATE_ORDERS, Kind, Rule
 from ersm.core.errors import ErsmError, suggestions
 from ersm.core.exact import as_float
-from ersm.explore.selection import split_terms
 from ersm.model.context import Order
-from ersm.model.names import unquoted
+from ersm.model.names import split_terms, unquoted
 from ersm.options import FORMATS, ReadOptions
 from ersm.readers.content import read_content
 from ersm.readers.structured import fields_of, from_python, is_empty, list_of, load_yaml, pairs_of, text_of

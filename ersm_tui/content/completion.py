@@ -10,9 +10,8 @@ from ersm.backends.protocols import Tally
 from ersm.core.errors import ErsmError
 from ersm.core.text import visible
 from ersm.explore.lattice import Lattice
-from ersm.explore.selection import split_outside_quotes, split_terms
 from ersm.explore.wording import ANY
-from ersm.model.names import quoted, unquoted
+from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
 from ersm_tui.content.rows import Row
 
 _SHOWN = 200

@@ -36,7 +36,7 @@ class SpaceRows:
         wording, here = self.state.wording, self.state.space
         changed = wording.lowest(set(space.intent).difference(here.intent) or set(here.intent).difference(space.intent))
         is_old = any(space in own for own in self.last_step)
-        facts = [f"{space.card / here.card:.0%} of here"] if here.card and space < here else []
+        facts = [f"{min(0.99, space.card / here.card):.0%} of here"] if here.card and space < here else []
         facts += [f"weight {rounded_text(space.weight)}"] * self.state.lattice.counts.is_weighted
         facts += [f"hits {hits}"] if (hits := self.memory.hits_of(space)) else []
         facts += ["under min_card"] * space.below_min_card
