@@ -92,6 +92,8 @@ def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:
     if isinstance(source, str) and "://" in source and not os.path.exists(source):
         raise ErsmError(f"cannot open {source.partition('://')[0]}:// addresses; docs/databases.md lists the databases")
     if options.table is not None:
+        if isinstance(source, str | os.PathLike) and not Path(source).expanduser().exists():
+            raise ErsmError(f"{source}: No such file or directory")
         raise ErsmError("--table is for databases; for a workbook, --sheet picks the sheet")
     return source
 

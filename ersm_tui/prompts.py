@@ -147,7 +147,9 @@ class Axes(_Terms):
             if len(names) > 3:
                 raise ErsmError(f"a grid has one to three axes, not {len(names)}")
             schema = state.lattice.schema
-            return replace(state, axes=tuple(schema.names[schema.finder.require(name)] for name in names))
+            return replace(
+                state, axes=tuple(schema.names[axis] for name in names for axis in state.lattice.parser.axes(name))
+            )
 
         self.browser.step(pin, lambda: self.browser.show_tab("Grid"))
 

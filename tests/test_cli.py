@@ -142,3 +142,39 @@ def test_exploring_an_index_loads_no_heavy_library(books):
 def test_a_small_build_does_not_load_the_compiler():
     script = "import sys, ersm; print(len(ersm.build(sys.argv[1], 2)), 'numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script, BOOKS], text=True) == "10 False\n"
+
+
+def test_the_ending_of_an_output_picks_its_format(tmp_path):
+    assert run("export", BOOKS, "-o", tmp_path / "l.dot").exit_code == 0
+    assert (tmp_path / "l.dot").read_text().startswith("digraph")
+    assert "csv, json" in refusal("resources", BOOKS, "-o", tmp_path / "r.xlsx")
+    assert not (tmp_path / "r.xlsx").exists()
+
+
+def test_axes_can_be_parted_by_commas():
+    assert run_json("grid", PENGUINS, "--by", "species, island")["axes"] == ["species", "island"]
+
+
+def test_a_scope_and_an_empty_result_are_named():
+    assert "scope: year=2007|2008; " in run("search", PENGUINS, "year=2007|2008").stdout
+    assert "no resources" in run("resources", PENGUINS, "Gentoo, Dream").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        (["search", PENGUINS, "sex=NA"], "write !sex"),
+        (["search", PENGUINS, "Gentoo and male"], "write a, b"),
+        (["search", PENGUINS, "!sex", "--facets", "island"], "sex is shown, but is no facet"),
+        (["grid", PENGUINS, "--by", "sex", "--facets", "island"], "sex is shown, but is no facet"),
+        (["search", "nowhere.db", "--table", "t"], "No such file"),
+    ],
+)
+def test_a_slip_gets_its_own_hint(arguments, hint):
+    assert hint in refusal(*arguments)
+
+
+def test_phone_numbers_and_versions_stay_as_written(tmp_path):
+    (tmp_path / "t.csv").write_text("name,ver,contact,gain\na,1.1,+4412345678,+12345678\nb,1.10,+33 123 456,-5\n")
+    assert run_json("search", tmp_path / "t.csv", "contact~+33, ver=1.10, gain<0")["card"] == 1
+    assert run_json("resources", tmp_path / "t.csv")[0]["cells"]["contact"] == "+4412345678"

@@ -110,3 +110,12 @@ def test_spaces_are_values():
     assert repr(lattice.search("age")) == "<Space {age, child, topic}: card 4, weight 1.2>"
     with pytest.raises(ersm.ErsmError, match="another lattice"):
         lattice.expand(LATTICE.root)
+
+
+def test_slips_in_python_name_their_cause():
+    lattice = ersm.build([["a"], ["b"]])
+    for slip in (lambda: lattice.expand("a"), lambda: lattice.grid("a", "b"), lambda: lattice.join([lattice.root])):
+        with pytest.raises(ersm.ErsmError, match="expected a space"):
+            slip()
+    with pytest.raises(ersm.ErsmError, match="open text file"):
+        ersm.export(lattice, "l.json", "json")

@@ -15,7 +15,7 @@ import typer
 from ersm import api
 from ersm.backends.bitmaps import Bitmaps
 from ersm.cli import text
-from ersm.cli.output import BuildProgress, check_not_input, writing
+from ersm.cli.output import BuildProgress, check_not_input, format_by_name, writing
 from ersm.cli.source import Source, Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.core import limits
 from ersm.core.errors import ErsmError
@@ -39,6 +39,7 @@ Limit = Annotated[int | None, typer.Option(min=0, metavar="N", help="List at mos
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this new file.")]
 Force = Annotated[bool, typer.Option("--force", help="Let -o replace a file, though never an input.")]
 
+_FORMAT_HELP = "What to write. The default is by the ending of -o, or else json."
 _TEXT_LIMIT = 20
 _SIZE = re.compile(r"(?i)\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*([kmgt]?)i?b?\s*")
 
@@ -248,9 +249,10 @@ def resources(
     as_json: Json = False,
 ) -> None:
     """Write the resources of a space as CSV, heaviest first."""
+    as_json = as_json or format_by_name(output, ("csv", "json")) == "json"
     with writing(output, source, force) as file, source.open() as lattice:
-        pages = lattice.search(space).pages(0, top, sort, descending)
-        write_resources(file, pages, as_json or (output is not None and output.suffix.lower() == ".json"))
+        if not write_resources(file, lattice.search(space).pages(0, top, sort, descending), as_json):
+            tell("no resources")
 
 
 @app.command()
@@ -258,14 +260,14 @@ def resources(
 def export(
     source: Source,
     around: Annotated[str | None, typer.Argument(metavar="[SPACE]", help="Only around this space.")] = None,
-    format: Annotated[str, typer.Option(metavar="|".join(formats.FORMATS), help="What to write.")] = "json",
+    format: Annotated[str | None, typer.Option(metavar="|".join(formats.FORMATS), help=_FORMAT_HELP)] = None,
     steps: Annotated[int, typer.Option(min=0, metavar="N", help="How many edges from SPACE to go.")] = 1,
     output: Output = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write the lattice or a neighbourhood as a graph, its exact rules, or the context."""
-    format = "json" if as_json else format.lower()
+    format = "json" if as_json else (format or format_by_name(output, formats.FORMATS) or "json").lower()
     with writing(output, source, force) as file, source.open() as opened:
         lattice = opened
         if format == "cxt" and not isinstance(opened.counts, Bitmaps):

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
@@ -17,6 +17,8 @@ from ersm.mining.listener import Listener
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+_OTHER_FORMATS = {"xlsx", "xls", "ods", "parquet", "tsv", "jsonl", "gz", "zip", "svg", "png", "pdf", "html"}
+
 
 class _Terminal(io.TextIOBase):
     def write(self, text: str) -> int:
@@ -26,6 +28,15 @@ class _Terminal(io.TextIOBase):
 def check_not_input(path: Path, inputs: Iterable[str]) -> None:
     if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in inputs):
         raise ErsmError(f"{path} is an input, so it will not be overwritten")
+
+
+def format_by_name(path: Path | None, formats: Sequence[str]) -> str | None:
+    """The format that a file's ending asks for. Under another format's ending, no program could open it."""
+    ending = path.suffix.lower().removeprefix(".") if path else ""
+    ending = {"gv": "dot", "ctx": "cxt"}.get(ending, ending)
+    if ending in _OTHER_FORMATS:
+        raise ErsmError(f"cannot write .{ending} files; the formats are {', '.join(formats)}")
+    return ending if ending in formats else None
 
 
 @contextmanager

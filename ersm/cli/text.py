@@ -51,6 +51,9 @@ def search_lines(space: Space, asked: Label, wording: Wording, top: int, limit: 
         yield f"under min_card {lattice.min_card:,}, so answered at min_card 1"
     for column, measure in space.measures.items():
         yield f"{column}: sum {rounded_text(measure.sum)}, mean {rounded_text(measure.mean)}"
+    if space.lattice.scope:
+        scope = ", ".join(clause.text for clause in space.lattice.scope)
+        yield f"scope: {scope}; the views and neighbours are among its {counted(space.lattice.root.card, 'resource')}"
     yield f"closed view: {', '.join(space.closed_view) or ANY}"
     if also := wording.also_true(space, asked):
         yield f"also true: {', '.join(also)}"

@@ -26,7 +26,7 @@ _KEY_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|zip|postal|code|phone|isb
 _NAME_NAME = re.compile(r"(?i)^(?:column 1|unnamed: 0|index|object|label)$|(?:^|[\W_])(?:name|title)$")
 _NUMBERING_NAME = re.compile(r"(?i)(?:^|[\W_])(?:number|num)$")
 _DATE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|timestamp)(?:$|[\W_])|_at$)|[a-z](?:Date|At)$")
-_VERSION_NAME = re.compile(r"(?i)version$")
+_TEXT_NAME = re.compile(r"(?i)version$|(?:^|[\W_])(?:ver|tel|telephone|phone|fax)(?:$|[\W_])")
 _REGIONS = ("EMEA", "APAC", "LATAM", "EU", "APJ", "MEA")  # beside which NA is North America
 _PROSE_NAME = re.compile(r"(?i)(?:comment|note|remark|description|summary|abstract|address|url)s?$")
 
@@ -147,7 +147,7 @@ class Inference:
         if kind == "dates" or "date_order" in self.given or self._numeric_dates:
             return "date"
         if self.decimals:
-            return "text" if _VERSION_NAME.search(self.name) else "number"
+            return "text" if _TEXT_NAME.search(self.name) else "number"
         return "date" if self._is_dates() else "text"
 
     def rule(self, customs: Customs, is_facet: bool | None) -> Rule:

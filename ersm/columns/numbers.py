@@ -45,7 +45,8 @@ def decimal_marks(values: Strings) -> list[str]:
     if len(others) > STRAY_VALUES and not matching(others[: STRAY_VALUES + 1], rf"^[^\pL]+{_EXPONENT}$").any():
         return []
     is_code = matching(others, "^-?0[0-9]+$|^[0-9]{16,}$")
-    if is_code.any() or sum(matching(others, f"[{sign}]").any() for sign in _SIGNS) > 1:
+    is_phone = matching(others, r"^\+[0-9][0-9 ]{7,}$").any() and not matching(values, "^[-−]").any()
+    if is_code.any() or is_phone or sum(matching(others, f"[{sign}]").any() for sign in _SIGNS) > 1:
         return []
     passing = {mark: is_number(values, mark) for mark in ".,"}
     if matching(picked(values, ~passing["."] & ~passing[","]), "^[0-9]+(?:, ?[0-9]+)+$").any():

@@ -34,5 +34,8 @@ def _typed(column: Any, order: Order) -> Any:
     encoded = column.combine_chunks().dictionary_encode()
     cells = [cell or None for cell in encoded.dictionary.to_pylist()]
     numbers = [cell and as_float(cell) for cell in cells] if order == "number" else None
-    is_text = numbers is None or any(isinstance(number, float) and math.isnan(number) for number in numbers)
-    return (pa.array(cells, pa.string()) if is_text else pa.array(numbers, pa.float64())).take(encoded.indices)
+    present = [number for number in numbers or () if isinstance(number, float)]
+    if numbers is None or any(map(math.isnan, present)):
+        return pa.array(cells, pa.string()).take(encoded.indices)
+    is_whole = all(number.is_integer() and abs(number) < 2**53 for number in present)
+    return pa.array(numbers, pa.float64()).cast(pa.int64() if is_whole else pa.float64()).take(encoded.indices)

@@ -178,6 +178,8 @@ class Lattice:
         """The lattice, of one scope, that the spaces are in."""
         if not spaces:
             raise ErsmError("that needs at least one space")
+        if strays := [own for own in spaces if not isinstance(own, Space)]:
+            raise ErsmError(f"expected a space, as search() gives, not a {type(strays[0]).__name__}")
         if any(space.lattice.schema is not self.schema for space in spaces):
             raise ErsmError("that space belongs to another lattice; search for it in this one")
         if len({space.lattice.scope_key for space in spaces}) > 1:
@@ -272,7 +274,7 @@ class Lattice:
     def grid(self, space: Space, by: str | Iterable[object], measure: str | None = None) -> Grid:
         """The space split by the children of one to three concepts."""
         home = self._home(space)
-        axes = [self.schema.finder.require(str(name)) for name in ([by] if isinstance(by, str) else by)]
+        axes = [axis for names in ([by] if isinstance(by, str) else by) for axis in self.parser.axes(str(names))]
         column = None if measure is None else self.measure_column(measure)
         if not space.card:
             return make_grid(home.counts, (), None, axes, column)

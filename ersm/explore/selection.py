@@ -10,11 +10,21 @@ from ersm.core.errors import ErsmError, LimitError
 from ersm.core.exact import as_float
 from ersm.core.text import number_text
 from ersm.model.context import Order
-from ersm.model.names import Concept, find_column, masked, require_column, split_outside_quotes, split_terms, unquoted
+from ersm.model.names import (
+    Concept,
+    find_column,
+    masked,
+    quoted,
+    require_column,
+    split_outside_quotes,
+    split_terms,
+    unquoted,
+)
 from ersm.model.schema import Schema
 from ersm.model.scope import Between, Clause, Has, Scope, Test, TextTest
 
 _OPERATOR = re.compile(r"[<>!]=|[<>=~]")
+_MISSING_WORDS = {"na", "n/a", "nan", "null", "none", "(none)"}
 _DAY = re.compile(r"([0-9]{4})(?:-(0?[1-9]|1[0-2])(?:-(0?[1-9]|[12][0-9]|3[01]))?)?")
 
 
@@ -45,6 +55,25 @@ class SelectionParser:
         parsed = dict.fromkeys(map(self.term, self.terms(space)))
         concepts = sorted(own for own in parsed if isinstance(own, int))
         return Selection(tuple(concepts), tuple(own for own in parsed if isinstance(own, Clause)))
+
+    def axes(self, text: str) -> list[int]:
+        def axis(name: str) -> int:
+            if (concept := self._finder.find(name)) is None:
+                raise self._unknown(name)
+            return concept
+
+        return list(map(axis, self.terms(text)))
+
+    def _unknown(self, text: str) -> ErsmError:
+        left, _, value = (unquoted(side) for side in text.partition("="))
+        if column := find_column(unquoted(text), list(self._columns)):
+            name = quoted(column)
+            return ErsmError(f"column {name} is shown, but is no facet: {name}~text searches it; --facets makes it one")
+        if value.casefold() in _MISSING_WORDS and (column := find_column(left, list(self._columns))):
+            return ErsmError(f"no concept is named {text!r}. For missing cells, write !{quoted(column)}")
+        if re.search(r"(?i)\s(?:and|or|&&?)\s", masked(text)):
+            return ErsmError(f"no concept is named {text[:200]!r}. For both, write a, b; for either, a|b")
+        return self._finder.unknown(text)
 
     def _spelled(self, text: str) -> int | None:
         """The concept with exactly this name, even where it lacks the quotes that it needs."""
@@ -85,7 +114,7 @@ class SelectionParser:
         if (concept := self._finder.find(text)) is not None:
             return Has(concept), True
         if not (match := _OPERATOR.search(masked(text))):
-            raise self._finder.unknown(text)
+            raise self._unknown(text)
         left, operator, value = unquoted(text[: match.start()]), match[0], unquoted(text[match.end() :])
         if operator in ("=", "!="):
             return self._equality(left, value, text), operator == "="
@@ -106,7 +135,7 @@ class SelectionParser:
             return Has(concept)
         is_facet = any(concept.column == column for concept in self._schema.concepts)
         if column is None or (order == "text" and is_facet):
-            raise self._finder.unknown(text)
+            raise self._unknown(text)
         if order == "text":
             return TextTest(column, value, whole=True)
         low, dots, high = value.partition("..")

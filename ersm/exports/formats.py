@@ -69,6 +69,8 @@ def export(lattice: Lattice, file: IO[str], format: str, around: Space | None = 
     """Writes the whole lattice, or what is within `steps` edges of a space. For `cxt`, the space's resources."""
     if format not in FORMATS:
         raise ErsmError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
+    if not hasattr(file, "write"):
+        raise ErsmError("export writes to an open text file, as open(path, 'w') gives")
     if format == "cxt":
         _write_context(file, around or lattice.root)
     else:

@@ -19,6 +19,7 @@ import xxhash
 
 from ersm.core.errors import ErsmError
 from ersm.core.files import replacing
+from ersm.mining import layout
 from ersm.mining.kernel import phases
 from ersm.mining.kernel.state import WORK, State
 
@@ -77,7 +78,8 @@ class _MachineCode:
         machine, name = this_machine()
         path = _cache_folder() / f"{_source_key()}-{name}-{rank_type}.o"
         if (code := _read_if_whole(path)) is None:
-            announce("compiling the miner; this takes a few seconds, once")
+            purpose = "" if rank_type == layout.rank_type(0) else f" for over {layout.NARROW_RANKS:,} concepts"
+            announce(f"compiling the miner{purpose}; this takes a few seconds, once")
             _keep(path, code := _compile(rank_type))
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))

@@ -46,7 +46,7 @@ def view_listing(state: Exploration) -> Listing:
 
     def view_row(view: View) -> Row:
         concepts = [schema.finder.exact[name] for name in view]
-        text = ", ".join(map(wording.concept, concepts)) or ANY
+        text = ", ".join([*scope, *map(wording.concept, concepts)]) or ANY
 
         def go(own: Exploration) -> Exploration:
             axes = tuple(dict.fromkeys(map(own.axis_for, concepts))) if 1 <= len(concepts) <= 3 else own.axes

@@ -64,7 +64,11 @@ def _neighbours(rows: SpaceRows) -> Listing:
     every = successors(state)
     above, below = _filtered(rows, space.predecessors), _filtered(rows, every)
     is_plain = not state.listed.condition and state.order == "card"
-    sections = [heading(f"Predecessors {len(above):,}"), rows.section(above), heading(f"Successors {len(below):,}")]
+    # A scope's lattice has no way out of it, so dropping each of its terms is offered as one.
+    scope = {clause.text for clause in space.lattice.scope}
+    wider = [_without(state, term, f"− {term} (scope)") for term in state.place.terms if term in scope]
+    sections = [heading(f"Predecessors {len(above):,}"), rows.section(above), fixed(*wider)]
+    sections.append(heading(f"Successors {len(below):,}"))
     sections += _with_hidden_steps(rows, below) if is_plain else [rows.section(below)]
 
     caption = ""
@@ -80,7 +84,7 @@ def _neighbours(rows: SpaceRows) -> Listing:
             sections.append(fixed(more))
     if not len(every):
         sections.append(fixed(Row("none: no concept splits these", "dim")))
-    start = len(above) + 2 if len(below) or not len(above) else 1
+    start = len(above) + len(wider) + 2 if len(below) or not len(above) else 1
     return Listing(sections, caption, start=start, largest=_largest(state, above, below), spaces=[above, below])
 
 
@@ -108,12 +112,13 @@ def _with_hidden_steps(rows: SpaceRows, below: Spaces) -> list[Section]:
     return [*sections, rows.section(below, len(large))]
 
 
-def _ways_out(state: Exploration) -> Listing:
-    def without(term: str) -> Row:
-        rest = [other for other in state.place.terms if other != term]
-        return Row(f"drop {term}", card=state.lattice.search(rest).card, go=lambda own: own.search(rest))
+def _without(state: Exploration, term: str, name: str) -> Row:
+    rest = [other for other in state.place.terms if other != term]
+    return Row(name, card=state.lattice.search(rest).card, go=lambda own: own.search(rest))
 
-    ways = sorted(map(without, state.place.terms), key=lambda row: not row.card)
+
+def _ways_out(state: Exploration) -> Listing:
+    ways = sorted((_without(state, term, f"drop {term}") for term in state.place.terms), key=lambda row: not row.card)
     return plain_listing(ways, "No resource has all of these. Drop a term:")
 
 

@@ -142,7 +142,7 @@ def _numbers(listing: Listing, row: Row | None, width: int) -> Line:
     if heaviest:
         columns.append(("" if width >= 48 else "wt ", bar(weight / heaviest, bar_width), bar_width, "weight"))
     if listing.extra_title:
-        columns.append((listing.extra_title, row.extra if row else "", 4, "dim"))
+        columns.append((listing.extra_title, row.extra if row else "", 5, "dim"))
     if row is None:
         return [(f" {title:>{size}}", "dim") for title, _, size, _ in columns]
     return [(f" {text:>{size}}", style) for _, text, size, style in columns]

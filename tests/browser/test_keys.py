@@ -50,12 +50,12 @@ async def test_near_operations(books):
         screen = await b.press("e")
         assert "expand: the largest supersets nearer than δ 0.20, by card" in screen and "larger δ" in screen
         assert "1 space" in await b.press(">", ">", ">")
-        assert b.line("▸").endswith("0.33")
+        assert b.line("▸").endswith("0.333")
         assert "by weight" in await b.press("w") and "0 spaces" in b.text
         assert "2 spaces" in await b.press("w", "s")
         assert "δ 0.25" in await b.press("<", "<") and "0 spaces" in b.text
         await b.press("m", *">" * 7)
-        assert b.line("▸").startswith("▸ + child, age − fiction") and b.line("▸").endswith("0.67")
+        assert b.line("▸").startswith("▸ + child, age − fiction") and b.line("▸").endswith("0.667")
         assert "Successors 2" in await b.press("escape")
 
 
@@ -238,3 +238,10 @@ async def test_every_command_runs_from_the_palette(command, books, monkeypatch):
         b.send(":", f"={command.replace('_', ' ')}", "enter")
         await (b.pilot.pause(0.2) if command == "quit" else b.press())
         assert done == ["palette", command]
+
+
+async def test_a_scope_shows_in_the_views_and_can_be_left():
+    async with browsing(PENGUINS, "!Adelie") as b:
+        assert b.line("(scope)").startswith("− !Adelie (scope) 344")
+        assert (await b.press("3", "z")).count("!Adelie") >= 3  # the search, the way here and the view
+        assert "344 of 344" in await b.press("tab", "home", "enter")
