@@ -38,7 +38,8 @@ def by_concepts(rows: Rows, _: int) -> tuple[tuple[int, int], float]:
 
 def case_row(name: str, min_card: int) -> Iterator[object]:
     context = api.read_context(DATA / name, api.read_options({}), [])
-    rows = context.rows(np.arange(len(context))).tolist()
+    numbers = np.cumsum(context.cards > 0) - 1  # caspailleur needs them without gaps
+    rows = context.rows(np.arange(len(context))).mapped(numbers).tolist()
     size = ersm.build(rows, min_card).size
     (ours,) = best_of(5, lambda: ersm.build(rows, min_card))
     yield from (name.partition("/")[2], min_card, size and size[0], ours)
