@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future
 import pytest
 
 import ersm
-from ersm.backends import patterns
+from ersm.backends import bitmaps, patterns
 from ersm.core import limits
 from ersm.mining import buffers, compiled, layout, miner, scout
 from tests.comparison import compare, same_spaces
@@ -34,6 +34,7 @@ def kernel(request, monkeypatch):
     monkeypatch.setattr(compiled.Runner, "is_compiled", request.param != "interpreted")
     monkeypatch.setattr(compiled, "CORES", 1 if request.param == "compiled" else 2)
     monkeypatch.setattr(buffers, "FIRST_SIZES", {})
+    monkeypatch.setattr(miner, "WORTH_A_THREAD", 0)
     if request.param == "scouted":
         monkeypatch.setattr(miner, "ThreadPoolExecutor", AtOnce)
         monkeypatch.setattr(scout, "WORK_A_PAIR", 0)
@@ -54,6 +55,8 @@ def test_saved_index(seed, kernel, tmp_path):
 def test_bitmaps(seed, monkeypatch):
     if seed % 3 == 0:
         monkeypatch.setattr(patterns, "_MOST_WORDS", 0)  # so that walks count at every step
+    if seed % 2 == 0:
+        monkeypatch.setattr(bitmaps, "_FEW_RESOURCES", 1)  # so that successors come from the rows
     oracle = random_oracle(seed)
     compare(ersm.open(oracle.document, oracle.min_card, epsilon=oracle.epsilon), oracle, seed)
 
@@ -87,6 +90,7 @@ def test_the_index_is_the_same_on_one_core_and_on_two(min_card, monkeypatch, tmp
     tags = [[f"t{int(rng.paretovariate(0.4))}" for _ in range(12)] for _ in range(6000)]
     document = {f"r{at}": {"weight": rng.random() + 0.1, "tags": own} for at, own in enumerate(tags)}
     monkeypatch.setattr(buffers, "FIRST_SIZES", {})
+    monkeypatch.setattr(miner, "WORTH_A_THREAD", 0)
     monkeypatch.setattr(limits, "AUTO_SPACES", 20_000)
     for cores in (1, 2):
         monkeypatch.setattr(compiled, "CORES", cores)

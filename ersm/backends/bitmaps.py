@@ -18,6 +18,7 @@ from ersm.model.context import Column, Context, Order
 from ersm.model.scope import Between, Has, Scope, Test
 
 _PAGE = 1 << 14
+_FEW_RESOURCES = 50  # one in so many
 _ROWS_AT_ONCE = 1 << 21
 
 
@@ -78,11 +79,7 @@ class Bitmaps:
 
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
         """Two resources of a candidate refute nearly every inclusion; bitmaps verify the rest."""
-        selected, count = self._selected(label), len(candidates)
-        parts = []
-        for concept in candidates.tolist():
-            checkpoint()
-            parts.append(selected & self._extents[concept])
+        parts, count = list(self._parts(label, candidates)), len(candidates)
         position_of = np.full(len(self.schema), -1)
         position_of[candidates] = np.arange(count)
         suspects = []
@@ -96,6 +93,18 @@ class Bitmaps:
         owners, others = np.divmod(np.intersect1d(suspects[0], suspects[1], assume_unique=True), count)
         holds = np.array([parts[x] <= parts[y] for x, y in zip(owners.tolist(), others.tolist(), strict=True)], bool)
         return Ragged.from_pairs(owners[holds], others[holds], count)
+
+    def _parts(self, label: Label, concepts: Array) -> Iterator[BitMap]:
+        """The selected resources that have each concept. Where they are few, their rows cost less than extents."""
+        selected = self._selected(label)
+        if len(selected) * _FEW_RESOURCES < len(self.context) and not self._extents.has_all(concepts):
+            resources = members(selected)
+            holders = self.context.rows(resources).transposed(len(self.schema))
+            yield from (bitmap_of(resources[holders[concept]]) for concept in concepts.tolist())
+            return
+        for concept in concepts.tolist():
+            checkpoint()
+            yield selected & self._extents[concept]
 
     def groups(self, concepts: Array) -> Iterator[Groups]:
         everyone = None if len(self._scope) == len(self.context) else self.members(())

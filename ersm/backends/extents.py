@@ -42,6 +42,9 @@ class Extents:
             self._bitmaps[concept] = bitmap_of(self._resources(concept))
         return self._bitmaps[concept]
 
+    def has_all(self, concepts: Array) -> bool:
+        return all(map(self._bitmaps.__contains__, concepts.tolist()))
+
     def _resources(self, concept: int) -> Array:
         classes = self._classes_by_concept[concept]
         if not len(classes):

@@ -19,6 +19,7 @@ from ersm.model.context import Context
 from ersm.model.mined import Mined
 
 MOST_PAIRS = (1 << 32) - (1 << 26)  # positions are 32-bit
+WORTH_A_THREAD = 500_000  # less work is done before a second thread has its memory
 _SEARCH_SLICE = 1_000_000
 _PASS_SLICE = 10_000_000
 
@@ -61,6 +62,7 @@ class Miner:
         """Yields after every slice of work. A second thread scouts while that pays, and then marks cover edges."""
         scout: Scout | None = None
         aside: Future[Any] | None = None
+        known_work = len(self._rows.ranks.items)
         with ThreadPoolExecutor(1) as thread:
             try:
                 while self._state.registers[k.PHASE] != k.DONE:
@@ -74,17 +76,21 @@ class Miner:
                         if aside and not scout:
                             aside.result()
                         self._buffers.grow()
-                    if aside is None and self._runner.has_second_core:
+                    if aside is None and self._shares(known_work):
                         scout = Scout(self._rows, self._buffers, self._runner, thread)
                         aside = scout.finished
                     elif aside and aside.done() and not scout:
                         aside.result()
                         aside = thread.submit(self._cover, self._state, self._first_open)
                     self._runner.advance(self._state, min(work, _SEARCH_SLICE))
+                    known_work += int(self._state.registers[k.WORK])
                     yield
             finally:
                 if scout:
                     scout.stop()
+
+    def _shares(self, work: int) -> bool:
+        return self._runner.has_second_core and work >= WORTH_A_THREAD
 
     @property
     def _first_open(self) -> int:
@@ -122,7 +128,7 @@ class Miner:
         starts = np.zeros(spaces + 1, np.uint32)
         np.cumsum(s.predecessor_count[:spaces], out=starts[1:])
         s = s._replace(predecessors=np.empty(starts[-1], np.uint32))
-        middle = bisect(s.pair_start, self.pair_count // 2, hi=spaces) if self._runner.has_second_core else spaces
+        middle = bisect(s.pair_start, self.pair_count // 2, hi=spaces) if self._shares(self.pair_count) else spaces
         with ThreadPoolExecutor(1) as thread:
             if middle < spaces:
                 falling = _part(s._replace(next_predecessor=starts[1:] - 1), k.TRANSPOSE, spaces - 1, middle - 1)
