@@ -33,7 +33,7 @@ def kernel(request, monkeypatch):
     """Runs the miner one way, from buffers so small that all of them must grow."""
     monkeypatch.setattr(compiled.Runner, "is_compiled", request.param != "interpreted")
     monkeypatch.setattr(compiled, "CORES", 1 if request.param == "compiled" else 2)
-    monkeypatch.setattr(buffers, "FIRST_SIZES", {})
+    monkeypatch.setattr(buffers, "GENEROUS_SIZES", {})
     monkeypatch.setattr(miner, "WORTH_A_THREAD", 0)
     if request.param == "scouted":
         monkeypatch.setattr(miner, "ThreadPoolExecutor", AtOnce)
@@ -89,7 +89,7 @@ def test_the_index_is_the_same_on_one_core_and_on_two(min_card, monkeypatch, tmp
     rng = random.Random(0)
     tags = [[f"t{int(rng.paretovariate(0.4))}" for _ in range(12)] for _ in range(6000)]
     document = {f"r{at}": {"weight": rng.random() + 0.1, "tags": own} for at, own in enumerate(tags)}
-    monkeypatch.setattr(buffers, "FIRST_SIZES", {})
+    monkeypatch.setattr(buffers, "GENEROUS_SIZES", {})
     monkeypatch.setattr(miner, "WORTH_A_THREAD", 0)
     monkeypatch.setattr(limits, "AUTO_SPACES", 20_000)
     for cores in (1, 2):

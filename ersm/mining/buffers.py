@@ -10,8 +10,10 @@ from ersm.mining.kernel import state as k
 from ersm.mining.kernel.state import State
 from ersm.mining.rows import RootRows
 
-# Pages that are never written cost nothing, and a generous start saves copying.
-FIRST_SIZES = {k.SPACE_TOP: 1 << 21, k.PAIR_TOP: 1 << 24, k.ADDED_TOP: 1 << 22}
+# A small search stays off huge pages, which are slow to clear. Past that, pages that are never written cost nothing,
+# so a generous step saves copying.
+GENEROUS_SIZES = {k.SPACE_TOP: 1 << 21, k.PAIR_TOP: 1 << 24, k.ADDED_TOP: 1 << 22}
+_FIRST_SHARE = 128
 _NOT_SCOUTED = 1 << 62
 
 
@@ -22,7 +24,9 @@ class Buffers:
         self._bytes = np.zeros(k.TOPS, np.int64)
         self._reserves = np.full(k.TOPS, ranks + 2)
         self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = row_count + 1, items + 1, items, 2
-        sizes = np.array([FIRST_SIZES.get(top, 0) + 4 * self._reserves[top] for top in range(k.TOPS)])
+        sizes = np.array(
+            [GENEROUS_SIZES.get(top, 0) // _FIRST_SHARE + 4 * self._reserves[top] for top in range(k.TOPS)]
+        )
         growing: dict[str, Array] = {}
         for table in self._tables:
             growing |= table.allocate(int(sizes[table.top]))
@@ -74,7 +78,7 @@ class Buffers:
     def grow(self) -> None:
         for top in self.full:
             used = int(self.state.registers[top]) + 1
-            size = 2 * (used + int(self._reserves[top]))
+            size = max(GENEROUS_SIZES.get(top, 0), 2 * (used + int(self._reserves[top])))
             for fields in (table.allocate(size) for table in self._tables if table.top == top):
                 for name, field in fields.items():
                     field[:used] = getattr(self.state, name)[:used]
