@@ -22,4 +22,5 @@ if __name__ == "__main__":
         os.environ.update(ERSM_STATE_DIR=folder, ERSM_CONFIG_DIR=folder)
         picture = asyncio.run(screen())
     without_web_fonts = re.sub(r"@font-face \{.*?\}\s*", "", picture, flags=re.DOTALL)
-    Path(__file__).with_name("screen.svg").write_text(without_web_fonts)
+    with_spaces = without_web_fonts.replace("<svg ", '<svg xml:space="preserve" ', 1)
+    Path(__file__).with_name("screen.svg").write_text(with_spaces)

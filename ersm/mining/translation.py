@@ -1,7 +1,7 @@
 """A program that turns the kernel into machine code, with numba, and prints the object file.
 
 To numba, a `State` is one pointer, to the addresses of its fields. So no array is unpacked, no index is tested for
-wrapping around, and LLVM is told that fields never overlap. That runs faster, and compiles several times sooner.
+wrapping around, and LLVM is told that fields never overlap.
 """
 
 import inspect
