@@ -7,10 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
-from ersm import api
-from ersm.backends.protocols import Sorting
-from ersm.core.text import visible
-from ersm.explore.lattice import Lattice
+from ersm.frontend import Lattice, Sorting, visible
 from ersm_tui import prompts
 from ersm_tui.browser import LATTICE, QUERIES, TABS, Browser
 from ersm_tui.content import facets, spaces
@@ -249,7 +246,7 @@ class Actions:
             return
         space = [visible(self._state.place.text)] if self._state.place.terms else []
         words = [
-            api.address(source.path),
+            source.address,
             *source.arguments(),
             *["--"] * any(own.startswith("-") for own in space),
             *space,
@@ -269,7 +266,7 @@ class Actions:
 
     def info(self) -> None:
         lattice = self._state.lattice
-        facts = {"source": api.address(self._browser.source.path), "lattice": repr(lattice).strip("<>")}
+        facts = {"source": self._browser.source.address, "lattice": repr(lattice).strip("<>")}
         rows = [row for name, text in facts.items() for row in self._field(name, text)]
         rows += [Row(note) for note in lattice.notes]
         rows += [row for query in reversed(list(QUERIES)) for row in self._field("query", query[:4000])]

@@ -10,8 +10,7 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import Input
 
-from ersm.cli.source import Source
-from ersm.core.text import visible
+from ersm.frontend import Source, visible
 from ersm_tui import screen
 from ersm_tui.actions import Actions
 from ersm_tui.browser import LATTICE, Browser

@@ -6,9 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ersm.backends.bitmaps import Bitmaps
-from ersm.cli.source import Source
-from ersm.explore.space import Spaces
+from ersm.frontend import Source, Spaces
 from ersm_tui.content.details import resource_listing, view_listing
 from ersm_tui.content.facets import Facets
 from ersm_tui.content.lattice import lattice_listing
@@ -173,7 +171,7 @@ class Browser:
 
         # In a database, a preview would cost a scan at every move of the cursor.
         row = self.pane.row
-        if row and (go := row.go) and isinstance(state.lattice.counts, Bitmaps) and self.engine.busy_for is None:
+        if row and (go := row.go) and not state.lattice.counts.is_live and self.engine.busy_for is None:
             self.preview.want((place, row.text, row.note), lambda: _preview(state, go(state), row))
         else:
             self.preview.forget()
@@ -185,6 +183,6 @@ def _preview(state: Exploration, there: Exploration, row: Row) -> str:
     known = {*state.wording.also_true(state.space, state.place.asked), *state.wording.concepts(state.space.intent)}
     known.update(row.text.removeprefix("+ ").split(", "))
     news = [fact for fact in state.wording.also_true(there.space, there.place.asked) if fact not in known]
-    is_named = isinstance(counts := state.lattice.counts, Bitmaps) and counts.context.ids is not None
+    is_named = state.lattice.counts.has_names
     names = [resource.id for resource in there.space.top(_PREVIEWED_RESOURCES)] if is_named else []
     return " · ".join([f"implies {', '.join(news)}"] * bool(news) + [f"such as {', '.join(names)}"] * bool(names))

@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ersm.core.text import visible
+from ersm.frontend import visible
 from ersm_tui.lines import Line
 
 # Dark keeps the terminal's own background and palette. No style is told from the rest by colour alone.

@@ -9,8 +9,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, Generic, TypeVar
 
-from ersm.core.cancel import Cancellation
-from ersm.core.errors import Cancelled, ErsmError, describe
+from ersm.frontend import Cancellation, Cancelled, ErsmError, describe
 
 T = TypeVar("T")
 _NO_KEY = object()

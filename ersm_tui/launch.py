@@ -9,8 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ersm.cli.source import Source, Version, new_app, on_query, tell, with_source
-from ersm.core.errors import ErsmError
+from ersm.frontend import ErsmError, Source, Version, new_app, on_query, tell, with_source
 from ersm_tui.browser import QUERIES
 from ersm_tui.settings import THEMES, load_settings
 from ersm_tui.state.exploration import Exploration

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len, set_cell_size
 
-from ersm.core.text import visible
+from ersm.frontend import visible
 
 Span = tuple[str, str]
 Line = list[Span]

@@ -8,10 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ersm.core.errors import ErsmError
-from ersm.core.text import visible
-from ersm.explore.condition import parse_condition
-from ersm.model.names import split_terms
+from ersm.frontend import ErsmError, parse_condition, split_terms, visible
 from ersm_tui.browser import LATTICE, Browser
 from ersm_tui.content import saving
 from ersm_tui.content.completion import Completer, ended, split_fragment
@@ -189,7 +186,7 @@ def ask_export(browser: Browser) -> None:
             ]
             return browser.ask(Picker(browser, "replace?", choices, f"{path} exists."))
 
-        browser.run(lambda: saving.is_taken(path, browser.source.files()), go_on)
+        browser.run(lambda: saving.is_taken(path, browser.source), go_on)
 
     def name_file(subject: str, name: str) -> None:
         hint = f"Writes {saving.SUBJECTS[subject]}, as CSV or as JSON by the end of the name."

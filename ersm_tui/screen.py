@@ -2,8 +2,7 @@
 
 from itertools import zip_longest
 
-from ersm.core.text import rounded_text
-from ersm.explore.wording import ANY
+from ersm.frontend import ANY, rounded_text
 from ersm_tui.browser import LATTICE, TABS, Browser
 from ersm_tui.lines import Line, fit_line, spread, width_of, wrapped
 from ersm_tui.panes.lists import WORKING

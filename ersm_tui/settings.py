@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from ersm.core.errors import ErsmError, suggestions
+from ersm.frontend import ErsmError, suggestions
 from ersm_tui.keys import COMMANDS, key_title
 
 THEMES = ("dark", "light")

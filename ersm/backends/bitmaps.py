@@ -9,11 +9,11 @@ import numpy as np
 from pyroaring import BitMap
 
 from ersm.backends.extents import Extents, bitmap_of, members
-from ersm.backends.protocols import Groups, Label, Page, Placed, Sorting, Tally
+from ersm.backends.protocols import GridGroups, Groups, Label, Page, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
 from ersm.core.cancel import checkpoint
-from ersm.core.text import natural_key, told_apart
+from ersm.core.text import natural_key, unique_names
 from ersm.model.context import Column, Context, Order
 from ersm.model.scope import Between, Has, Scope, Test
 
@@ -23,15 +23,18 @@ _ROWS_AT_ONCE = 1 << 21
 
 
 class Bitmaps:
+    is_live = False
+
     def __init__(self, context: Context, extents: Extents | None = None, scope: BitMap | None = None) -> None:
         self.context = context
         self.schema = context.schema
         self.measures = context.measures
         self.is_weighted = context.weights is not None
+        self.has_names = context.ids is not None
         self.visit_limit = limits.BITMAP_VISITS
         self._columns = {column.name: column for column in context.columns}
         self.columns: dict[str, Order] = {column.name: column.order for column in context.columns}
-        self._tags_column = told_apart(["concepts"], self.columns)[0]
+        self._tags_column = unique_names(["concepts"], self.columns)[0]
         self._extents = extents or Extents(context)
         self._scope = BitMap(range(len(context))) if scope is None else scope
         self._selected = lru_cache(8)(self._select)
@@ -64,6 +67,11 @@ class Bitmaps:
 
     def members(self, label: Label) -> Array:
         return members(self._selected(label))
+
+    def context_of(self, label: Label) -> Context:
+        if len(self._selected(label)) == len(self.context):
+            return self.context
+        return self.context.subset(self.members(label))
 
     def _weights(self, resources: Array) -> Array:
         return np.ones(len(resources)) if self.context.weights is None else self.context.weights[resources]
@@ -120,7 +128,7 @@ class Bitmaps:
             masks, sums = np.flatnonzero(cards), cards if weights is None else np.bincount(words[0], weights)
             yield Groups(masks[:, None], cards[masks], sums[masks].astype(float))
 
-    def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]:
+    def grid_groups(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[GridGroups]:
         selected = self.members(label)
         for part in chunks(len(selected), _ROWS_AT_ONCE):
             resources = selected[part]
@@ -128,7 +136,7 @@ class Bitmaps:
             if measure is not None:
                 numbers = self._cell_numbers(measure, resources)
                 amounts += [np.nan_to_num(numbers), ~np.isnan(numbers)]
-            yield Placed([self._positions(axis, resources) for axis in axes], amounts)
+            yield GridGroups([self._positions(axis, resources) for axis in axes], amounts)
 
     def _positions(self, axis: Array, resources: Array) -> Ragged:
         position_of = np.full(len(self.schema), -1)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from ersm.core.arrays import Array, Ragged
-from ersm.core.text import told_apart
-from ersm.model.context import Order
+from ersm.core.text import unique_names
+from ersm.model.context import Context, Order
 from ersm.model.schema import Schema
 from ersm.model.scope import Scope
 
@@ -59,7 +59,7 @@ class Groups(NamedTuple):
     concepts: Array | None = None  # what the bits stand for, where they include others, all unset
 
 
-class Placed(NamedTuple):
+class GridGroups(NamedTuple):
     """Groups of resources with their positions on each axis of a grid."""
 
     positions: list[Ragged]
@@ -89,7 +89,7 @@ class Page:
     @property
     def columns(self) -> dict[str, list[str] | list[float]]:
         """A column of the data that is named `id` or `weight` keeps its name."""
-        id_name, weight_name = told_apart(["id", "weight"], self.cells)
+        id_name, weight_name = unique_names(["id", "weight"], self.cells)
         return {id_name: self.ids, weight_name: self.weights, **self.cells}
 
 
@@ -129,6 +129,17 @@ class Counts(ConceptCounts, Protocol):
     @property
     def is_weighted(self) -> bool: ...
 
+    @property
+    def is_live(self) -> bool:
+        """Whether they stay in a database, where every count is a query and rows may change."""
+
+    @property
+    def has_names(self) -> bool:
+        """Whether their ids are names, rather than row numbers."""
+
+    def context_of(self, label: Label) -> Context:
+        """The selected resources with all of their concepts and cells. A database refuses."""
+
     def within(self, scope: Scope) -> Counts: ...
 
     def refreshed(self) -> Counts:
@@ -136,7 +147,7 @@ class Counts(ConceptCounts, Protocol):
 
     def close(self) -> None: ...
 
-    def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]: ...
+    def grid_groups(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[GridGroups]: ...
 
     def measure(self, label: Label, column: str) -> tuple[float, int]:
         """The sum of a column of numbers, and how many cells hold one."""

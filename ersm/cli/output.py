@@ -1,18 +1,13 @@
 """Where results go, and how a build shows its progress."""
 
 import io
-import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
-from ersm.cli.source import Source, tell
-from ersm.core.errors import ErsmError
-from ersm.core.files import replacing
-from ersm.core.text import visible
-from ersm.mining.listener import Listener
+from ersm.frontend import ErsmError, Listener, Source, replacing, tell, visible
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -23,11 +18,6 @@ _OTHER_FORMATS = {"xlsx", "xls", "ods", "parquet", "tsv", "jsonl", "gz", "zip", 
 class _Terminal(io.TextIOBase):
     def write(self, text: str) -> int:
         return sys.stdout.write("\n".join(map(visible, text.split("\n"))))
-
-
-def check_not_input(path: Path, inputs: Iterable[str]) -> None:
-    if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in inputs):
-        raise ErsmError(f"{path} is an input, so it will not be overwritten")
 
 
 def format_by_name(path: Path | None, formats: Sequence[str]) -> str | None:
@@ -44,7 +34,7 @@ def writing(path: Path | None, source: Source, force: bool) -> Iterator[IO[str]]
     if path is None or str(path) == "-":
         yield cast(IO[str], _Terminal()) if sys.stdout.isatty() else sys.stdout
         return
-    check_not_input(path, source.files())
+    source.check_not_input(path)
     if path.exists() and not (force and path.is_file()):
         raise ErsmError(f"{path} exists, so it will not be overwritten" + ("; --force allows it" * path.is_file()))
     with replacing(path, text=True) as file:

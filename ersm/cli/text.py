@@ -5,11 +5,7 @@ from itertools import islice
 
 from rich.cells import cell_len
 
-from ersm.backends.protocols import Label
-from ersm.core.text import counted, rounded_text, visible
-from ersm.explore.grid import Grid
-from ersm.explore.space import Space
-from ersm.explore.wording import ANY, Wording
+from ersm.frontend import ANY, Grid, Label, Space, Wording, counted, rounded_text, visible
 
 
 def show(lines: Iterable[str]) -> None:

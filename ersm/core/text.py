@@ -44,7 +44,7 @@ def natural_key(text: str) -> tuple[list[str], str]:
     return parts, text
 
 
-def told_apart(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """The names, with `#2`, `#3` after repeats."""
     names = list(names)
     uses = dict.fromkeys(taken, 1)

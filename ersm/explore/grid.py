@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ersm.backends.protocols import Counts, Label, Placed, Tally
+from ersm.backends.protocols import Counts, GridGroups, Label, Tally
 from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, Ragged
 from ersm.core.cancel import checkpoint
@@ -47,7 +47,7 @@ def make_grid(counts: Counts, label: Label, tally: Tally | None, by: Sequence[in
 
     keys = NOTHING
     amounts: list[Array] = [np.empty(0)] * (2 if measure is None else 4)
-    for placed in counts.placed(label, axes, measure):
+    for placed in counts.grid_groups(label, axes, measure):
         checkpoint()
         groups, new_keys = _cell_keys(placed, shape)
         keys, cell_of = _numbered(np.append(keys, new_keys), int(np.prod(shape)))
@@ -76,7 +76,7 @@ def _numbered(keys: Array, possible: int) -> tuple[Array, Array]:
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
 
 
-def _cell_keys(placed: Placed, shape: list[int]) -> tuple[Array, Array]:
+def _cell_keys(placed: GridGroups, shape: list[int]) -> tuple[Array, Array]:
     """Each (group, cell) in which it falls. The last place on an axis is "(none)"."""
     count = len(placed.amounts[0])
     if np.prod([np.maximum(1, axis.lengths()) for axis in placed.positions], axis=0).sum() > limits.GRID_ENTRIES:

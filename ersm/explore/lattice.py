@@ -10,7 +10,6 @@ from typing import NamedTuple, Self, overload
 
 import numpy as np
 
-from ersm.backends.bitmaps import Bitmaps
 from ersm.backends.mined import MinedBackend
 from ersm.backends.on_demand import OnDemandBackend
 from ersm.backends.patterns import Patterns
@@ -104,9 +103,9 @@ class Lattice:
         return self.whole if counts is self.whole.counts else Lattice(counts, self.min_card, notes=self.notes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        if self._mined is None or not isinstance(self.counts, Bitmaps):
+        if self._mined is None:
             raise ErsmError("only a mined lattice can be saved; ersm.build mines one")
-        store.save(Path(path).expanduser(), self.counts.context, self._mined.mined)
+        store.save(Path(path).expanduser(), self.counts.context_of(()), self._mined.mined)
 
     @cached_property
     def parser(self) -> SelectionParser:

@@ -5,10 +5,9 @@ from typing import IO
 
 import numpy as np
 
-from ersm.backends.bitmaps import Bitmaps
 from ersm.core.arrays import chunks
 from ersm.core.errors import ErsmError, LimitError
-from ersm.core.text import told_apart, visible
+from ersm.core.text import unique_names, visible
 from ersm.explore.lattice import Lattice
 from ersm.explore.space import Space, Spaces
 from ersm.exports import graphs
@@ -36,15 +35,11 @@ def _write_rules(file: IO[str], spaces: Spaces) -> None:
 
 def _write_context(file: IO[str], space: Space) -> None:
     """Ancestors are spelled out, and no object is named like an attribute: other tools need both."""
-    counts = space.lattice.counts
-    if not isinstance(counts, Bitmaps):
-        raise ErsmError("a context holds every row, so it comes from a file or an index; ersm build makes one")
-    context = counts.context
-    resources = counts.members(space.label) if space.card else np.empty(0, np.intp)
-    resources = resources[np.argsort(context.positions[resources], kind="stable")]
+    context = space.lattice.counts.context_of(space.label if space.card else ())
+    resources = np.argsort(context.positions[: space.card], kind="stable")
     occurs = space.lattice.tally(space).cards > 0
-    attributes = told_apart(visible(context.schema.names[concept]) for concept in np.flatnonzero(occurs).tolist())
-    objects = told_apart((visible(name).strip() or "unnamed" for name in context.names(resources)), attributes)
+    attributes = unique_names(visible(context.schema.names[concept]) for concept in np.flatnonzero(occurs).tolist())
+    objects = unique_names((visible(name).strip() or "unnamed" for name in context.names(resources)), attributes)
     file.write(f"B\n\n{len(objects)}\n{len(attributes)}\n\n")
     file.writelines(f"{name}\n" for name in (*objects, *attributes))
     column_of = np.cumsum(occurs) - 1

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ersm.backends.protocols import Resource
-from ersm.core.text import told_apart
+from ersm.core.text import unique_names
 from ersm.explore.grid import Cell, Grid
 from ersm.explore.space import Space
 
@@ -37,7 +37,7 @@ def grid_record(grid: Grid) -> Record:
 
 
 def grid_rows(grid: Grid) -> Iterator[Record]:
-    axes = told_apart(grid.axes, ["card", "weight", "sum", "mean"])
+    axes = unique_names(grid.axes, ["card", "weight", "sum", "mean"])
     for cell in grid:
         yield dict(zip(axes, (at or "(none)" for at in cell.at), strict=True)) | _amounts(grid, cell)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ersm.core.arrays import Ragged
 from ersm.core.errors import ErsmError
-from ersm.core.text import told_apart
+from ersm.core.text import unique_names
 from ersm.model.context import Block
 from ersm.model.schema import SchemaBuilder
 from ersm.readers.draft import Draft, no_resources, numbered
@@ -45,7 +45,7 @@ def read_burmeister(text: str, name: str) -> Draft:
 
     marked = np.flatnonzero(np.frombuffer("".join(row for _, row in rows).encode(), np.uint8) != ord("."))
     builder = SchemaBuilder()
-    builder.add_tags(told_apart(names[objects:]))
+    builder.add_tags(unique_names(names[objects:]))
     owners, concepts = np.divmod(marked, max(1, attributes))
     draft = Draft(builder, numbered(objects), [Block.of(Ragged.from_pairs(owners, concepts, objects))])
     draft.name_resources(names[:objects])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ersm.core.arrays import Array, Ragged, narrowed
 from ersm.core.errors import ErsmError
-from ersm.core.text import told_apart
+from ersm.core.text import unique_names
 from ersm.model.categorization import Taggings, categorize
 from ersm.model.context import Block, Column, Context, disjoint, id_column
 from ersm.model.schema import SchemaBuilder
@@ -30,7 +30,7 @@ class Draft:
     tagged: bool = True
 
     def name_resources(self, names: Sequence[str]) -> None:
-        self.ids = id_column(told_apart(names))
+        self.ids = id_column(unique_names(names))
 
     def finish(self, name: str, epsilon: float) -> Context:
         count = len(self.positions)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ersm.core.errors import ErsmError
-from ersm.core.text import told_apart
+from ersm.core.text import unique_names
 from ersm.model.names import Concept
 from ersm.model.schema import SchemaBuilder
 from ersm.readers.content import Content
@@ -145,5 +145,5 @@ def apply_hierarchy(hierarchy: Hierarchy, builder: SchemaBuilder, name: str, not
 def _rename(builder: SchemaBuilder, names: dict[int, str]) -> None:
     concepts = list(builder.numbers)
     taken = (concept.value for number, concept in enumerate(concepts) if number not in names and concept.column is None)
-    for number, text in zip(names, told_apart(names.values(), taken), strict=True):
+    for number, text in zip(names, unique_names(names.values(), taken), strict=True):
         builder.renamed[number] = Concept(concepts[number].column, text)

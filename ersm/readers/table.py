@@ -20,7 +20,7 @@ from ersm.columns.strings import Strings, encoded, picked, strings_of, to_numpy
 from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, narrowed
 from ersm.core.errors import LimitError
-from ersm.core.text import number_text, told_apart
+from ersm.core.text import number_text, unique_names
 from ersm.model.names import require_column
 
 KEY_SEPARATOR = ", "  # between the cells of an id that takes several
@@ -93,7 +93,7 @@ def check_width(name: str, columns: int) -> None:
 
 
 def column_names(header: Sequence[str]) -> list[str]:
-    return told_apart(name.strip() or f"column {position}" for position, name in enumerate(header, 1))
+    return unique_names(name.strip() or f"column {position}" for position, name in enumerate(header, 1))
 
 
 def cell_text(value: object) -> str:

@@ -10,7 +10,7 @@ from ersm.columns.plan import make_plan
 from ersm.columns.strings import among, matching, picked, strings_of
 from ersm.core.arrays import Array, distinct, integers
 from ersm.core.errors import ErsmError
-from ersm.core.text import counted, told_apart
+from ersm.core.text import counted, unique_names
 from ersm.model.categorization import Taggings
 from ersm.model.names import find_column
 from ersm.model.schema import SchemaBuilder
@@ -165,7 +165,7 @@ def _named(tags: Cells, names: Table, column: str, notes: list[str]) -> Cells:
     texts, codes, keys = cells.values.to_pylist(), cells.codes.tolist(), tags.values.to_pylist()
     if unnamed := sum(bool(tag) and tag not in rows for tag in keys):
         notes.append(f"{names.name} lacks {counted(unnamed, 'tag')}; each keeps its key as its name")
-    return Cells(tags.codes, strings_of(told_apart((tag in rows and texts[codes[rows[tag]]]) or tag for tag in keys)))
+    return Cells(tags.codes, strings_of(unique_names((tag in rows and texts[codes[rows[tag]]]) or tag for tag in keys)))
 
 
 def _users(table: Table, user: str | None, options: ReadOptions, read_table: TableReader) -> tuple[Array, Array]:

@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ersm.backends.protocols import Groups, Label, Page, Placed, Sorting, Tally
+from ersm.backends.protocols import GridGroups, Groups, Label, Page, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import Array, Ragged
 from ersm.core.errors import ErsmError
-from ersm.model.context import Order
+from ersm.model.context import Context, Order
 from ersm.model.schema import Schema
 from ersm.model.scope import Between, Has, Scope, Test
 from ersm.sql import syntax
@@ -34,6 +34,8 @@ class SqlCounts:
     reopen: Callable[[], SqlCounts]
     scope: str = syntax.ALWAYS
     visit_limit: int = limits.SQL_VISITS
+    is_live = True
+    has_names = False
 
     @property
     def schema(self) -> Schema:
@@ -46,6 +48,9 @@ class SqlCounts:
     @property
     def is_weighted(self) -> bool:
         return self.listing.weight is not None
+
+    def context_of(self, label: Label) -> Context:
+        raise ErsmError("a context holds every row, so it comes from a file or an index; ersm build makes one")
 
     def within(self, scope: Scope) -> SqlCounts:
         clauses = (syntax.any_of(sorted(self._outcome(*each) for each in clause.alternatives)) for clause in scope)
@@ -99,7 +104,7 @@ class SqlCounts:
                 np.array([list(map(int, word)) for word in words], np.int64).T, cards.astype(np.int64), weights
             )
 
-    def placed(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[Placed]:
+    def grid_groups(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[GridGroups]:
         splits = [self.concepts.splits(axis) for axis in axes]
         more = [] if measure is None else [f"{function}({self._number(measure)})" for function in ("SUM", "COUNT")]
         for keys, amounts in self._grouped(label, [split.key for own in splits for split in own], more):
@@ -108,7 +113,7 @@ class SqlCounts:
                 _positions(axis, [(split, next(remaining)) for split in own], amounts.shape[1])
                 for axis, own in zip(axes, splits, strict=True)
             ]
-            yield Placed(positions, list(amounts))
+            yield GridGroups(positions, list(amounts))
 
     def measure(self, label: Label, column: str) -> tuple[float, int]:
         number, rows = self._number(column), self.relation.rows(self._where(label))

@@ -6,12 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ersm.backends.protocols import Tally
-from ersm.core.errors import ErsmError
-from ersm.core.text import visible
-from ersm.explore.lattice import Lattice
-from ersm.explore.wording import ANY
-from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
+from ersm.frontend import ANY, ErsmError, Lattice, Tally, quoted, split_outside_quotes, split_terms, unquoted, visible
 from ersm_tui.content.rows import Row
 
 _SHOWN = 200

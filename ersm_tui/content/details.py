@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ersm.core import limits
-from ersm.core.text import counted, rounded_text
-from ersm.explore.space import View
-from ersm.explore.wording import ANY
+from ersm.frontend import ANY, View, counted, limits, rounded_text
 from ersm_tui.content.rows import Listing, Row, Section, fixed, heading
 from ersm_tui.state.exploration import Exploration
 

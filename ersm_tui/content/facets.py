@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ersm.core.arrays import Array
-from ersm.core.cancel import checkpoint
-from ersm.core.text import counted, natural_key
+from ersm.frontend import Array, checkpoint, counted, natural_key
 from ersm_tui.content.rows import Listing, Row, Section
 from ersm_tui.state.exploration import Exploration
 

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from ersm.core.errors import ErsmError
-from ersm.core.text import counted
-from ersm.explore.space import Space, Spaces, no_spaces
+from ersm.frontend import ErsmError, Space, Spaces, counted, no_spaces
 from ersm_tui.content.rows import Listing, Row, Section, fixed, heading, plain_listing
 from ersm_tui.content.spaces import SpaceRows
 from ersm_tui.state.exploration import NEAR, Exploration

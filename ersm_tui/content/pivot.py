@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ersm.core.errors import ErsmError
-from ersm.explore.grid import Cell, Grid
+from ersm.frontend import Cell, ErsmError, Grid
 from ersm_tui.content.facets import under_no_child
 from ersm_tui.state.exploration import Exploration
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from ersm.explore.space import Space, Spaces
+from ersm.frontend import Space, Spaces
 from ersm_tui.state.exploration import Exploration
 
 Step = Callable[[Exploration], Exploration]

@@ -1,26 +1,20 @@
 """What is on screen, to a CSV or JSON file."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from ersm.cli.output import check_not_input
-from ersm.core.errors import ErsmError
-from ersm.core.files import replacing
-from ersm.core.text import counted
-from ersm.explore.space import Spaces
-from ersm.exports import records
-from ersm.exports.tables import write_csv, write_json, write_resources
+from ersm.frontend import ErsmError, Source, Spaces, counted, records, replacing, write_csv, write_json, write_resources
 from ersm_tui.content.pivot import make_pivot
 from ersm_tui.state.exploration import Exploration
 
 SUBJECTS = {"resources": "every resource here", "list": "the spaces in the lattice pane", "grid": "the grid's cells"}
 
 
-def is_taken(path: Path, inputs: Iterable[str]) -> bool:
+def is_taken(path: Path, source: Source) -> bool:
     """Whether writing there needs the user's leave."""
-    check_not_input(path, inputs)
+    source.check_not_input(path)
     if path.suffix.lower() not in (".csv", ".json"):
         raise ErsmError("the name must end in .csv or .json")
     return path.exists()

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ersm.core.arrays import Array, integers
-from ersm.core.text import natural_key, rounded_text
-from ersm.explore.space import Space, Spaces
+from ersm.frontend import Array, Space, Spaces, integers, natural_key, rounded_text
 from ersm_tui.content.rows import Row, Section
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.memory import Memory

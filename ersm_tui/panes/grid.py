@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from ersm.core.text import rounded_text
-from ersm.explore.space import Space
+from ersm.frontend import Space, rounded_text
 from ersm_tui.content.pivot import TOTAL, At, Pivot, make_pivot
 from ersm_tui.content.rows import Row
 from ersm_tui.engine import Engine, Slot

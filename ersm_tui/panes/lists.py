@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from ersm.core.text import rounded_text
-from ersm.explore.space import Space
+from ersm.frontend import Space, rounded_text
 from ersm_tui.content.rows import Listing, Row
 from ersm_tui.engine import Engine, Slot
 from ersm_tui.lines import Line, bar, follow, shortened, spread, styled, wrapped

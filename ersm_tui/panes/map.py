@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from ersm.core.text import rounded_text
-from ersm.explore.space import Space
+from ersm.frontend import Space, rounded_text
 from ersm_tui.content.lattice import successors
 from ersm_tui.content.rows import Listing, Row, fixed
 from ersm_tui.content.spaces import SpaceRows

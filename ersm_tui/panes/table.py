@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from ersm.backends.protocols import Sorting
-from ersm.explore.space import Space
+from ersm.frontend import Sorting, Space
 from ersm_tui.content.rows import Listing, Row
 from ersm_tui.engine import Engine
 from ersm_tui.lines import Line, fit, fit_line, width_of

@@ -6,12 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ersm.backends.protocols import Label, Sorting
-from ersm.core.errors import ErsmError
-from ersm.explore.lattice import DELTA, Lattice
-from ersm.explore.space import Space
-from ersm.explore.user_state import hit_key
-from ersm.explore.wording import ANY, Wording
+from ersm.frontend import ANY, DELTA, ErsmError, Label, Lattice, Sorting, Space, Wording, hit_key
 
 Terms = tuple[str, ...]
 NEAR = ("expand", "shrink", "maxsim")

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from ersm.explore.space import Space
-from ersm.explore.user_state import UserState, hit_key
+from ersm.frontend import Space, UserState, hit_key
 from ersm_tui.state.exploration import Place
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from ersm.cli.source import Source
+from ersm.frontend import Source
 from ersm_tui.app import ErsmApp
 from ersm_tui.settings import load_settings
 from ersm_tui.state.exploration import Exploration

@@ -7,58 +7,17 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
 import typer
 
-from ersm import __version__, api
+from ersm import __version__
 from ersm.core.errors import ErsmError, describe
 from ersm.core.text import visible
-from ersm.explore.lattice import Lattice
-from ersm.explore.user_state import UserState
-from ersm.options import ReadOptions
+from ersm.frontend.source import READING_FLAGS, Source
 
-_FLAGS = [field for field in fields(ReadOptions) if field.metadata]
 _SOURCE_HELP = "An index, a data file, - for standard input, or a database URL."
 _MIN_CARD_HELP = "The fewest resources in a space: a count, a percentage, or auto."
-
-
-@dataclass(frozen=True)
-class Source:
-    path: str
-    min_card: str | None
-    options: dict[str, Any]
-
-    def open(self) -> Lattice:
-        return api.open(self.path, self.min_card, **self.options)
-
-    def user_state(self) -> UserState:
-        return UserState(api.address(self.path), self.options.get("table"))
-
-    @property
-    def is_regular_file(self) -> bool:
-        """If so, it can be read again."""
-        return os.path.isfile(api.address(self.path))
-
-    def files(self) -> list[str]:
-        """Everything that is read, and so must not be written."""
-        options = api.read_options(self.options)
-        named = (getattr(options, field.name) for field in _FLAGS if field.metadata["metavar"] == "FILE")
-        address = api.address(self.path).partition("?")[0]
-        return [address.partition(":///")[2] or address, *(os.fspath(path) for path in named if path)]
-
-    def arguments(self) -> list[str]:
-        """The flags that open it again, from any folder."""
-        given = {"min_card": self.min_card} | self.options
-        files = [field.name for field in _FLAGS if field.metadata["metavar"] == "FILE"]
-        return [
-            "--"
-            + name.replace("_", "-")
-            + ("" if value is True else f"={api.address(value) if name in files else value}")
-            for name, value in given.items()
-            if value is not None
-        ]
 
 
 def _parameter(name: str, annotation: Any) -> inspect.Parameter:
@@ -67,7 +26,7 @@ def _parameter(name: str, annotation: Any) -> inspect.Parameter:
 
 def _reading_flags() -> Iterator[inspect.Parameter]:
     yield _parameter("min_card", Annotated[str | None, typer.Option(help=_MIN_CARD_HELP, metavar="N|P%|auto")])
-    for field in _FLAGS:
+    for field in READING_FLAGS:
         flag, metavar = "--" + field.name.replace("_", "-"), field.metadata["metavar"]
         option = typer.Option(flag, help=field.metadata["help"], metavar=metavar or None, rich_help_panel="Reading")
         yield _parameter(field.name, Annotated[(str | None) if metavar else (bool | None), option])

@@ -1,0 +1,102 @@
+"""`build`, and the commands that describe a source or an index."""
+
+import json
+import re
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ersm.cli import text
+from ersm.cli.flags import Force, Json, Output
+from ersm.cli.output import BuildProgress, writing
+from ersm.frontend import (
+    ErsmError,
+    Lattice,
+    Source,
+    build_lattice,
+    clean_exit,
+    counted,
+    records,
+    store,
+    tell,
+    with_source,
+)
+
+_SIZE = re.compile(r"(?i)\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*([kmgt]?)i?b?\s*")
+
+
+def _bytes(size: str) -> int:
+    match = _SIZE.fullmatch(size)
+    count = int(float(match[1]) * 1024 ** " kmgt".index(match[2].lower() or "m")) if match else 0
+    if count < 1 << 20:
+        raise ErsmError(f"--max-memory must be a size from 1M, such as 500M or 8G, not {size!r}")
+    return count
+
+
+def _summary(lattice: Lattice) -> records.Record:
+    spaces, edges = lattice.size or (None, None)
+    return {
+        "resources": lattice.root.card,
+        "concepts": len(lattice.schema),
+        "min_card": lattice.min_card,
+        "spaces": spaces,
+        "edges": edges,
+        "weight": lattice.root.weight,
+        "columns": list(lattice.counts.columns),
+        "measures": list(lattice.counts.measures),
+    }
+
+
+@with_source
+def build(
+    source: Source,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The index.")] = Path("lattice.idx"),
+    max_memory: Annotated[str | None, typer.Option(metavar="SIZE", help="The miner's limit, such as 8G.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Mine the lattice and save it as an index."""
+    started = time.perf_counter()
+    source.check_not_input(output)
+    store.check_replaceable(output)
+    memory = None if max_memory is None else _bytes(max_memory)
+    with BuildProgress() as progress:
+        lattice = build_lattice(
+            source.path, source.min_card or "auto", max_memory=memory, listener=progress, **source.options
+        )
+    lattice.save(output)
+    summary = _summary(lattice)
+    sizes = ", ".join(counted(summary[f"{noun}s"], noun) for noun in ("resource", "concept", "space", "edge"))
+    tell(f"wrote {output} in {time.perf_counter() - started:.1f} s: {sizes} at min_card {lattice.min_card:,}")
+    if as_json:
+        print(json.dumps(summary))
+
+
+@with_source
+def info(source: Source, as_json: Json = False) -> None:
+    """Show how large the data and its lattice are."""
+    with source.open() as lattice:
+        summary = _summary(lattice)
+    if as_json:
+        print(json.dumps(summary))
+        return
+    for note in lattice.notes:
+        tell(note)
+    for name, value in summary.items():
+        shown = ", ".join(value) if isinstance(value, list) else "on demand" if value is None else f"{value:,.12g}"
+        text.show([f"{name:10} {shown}"] if shown else [])
+
+
+@with_source
+def config(source: Source, output: Output = None, force: Force = False) -> None:
+    """Write how a table would be read, as YAML to edit and pass to --config."""
+    with writing(output, source, force) as file:
+        file.write(source.config_text())
+
+
+def verify(index: Annotated[Path, typer.Argument(metavar="INDEX")]) -> None:
+    """Check every block of an index against its checksum."""
+    with clean_exit():
+        store.verify(index)
+        text.show([f"{index} is whole"])

@@ -1,0 +1,46 @@
+"""The commands that write files for other programs."""
+
+from typing import Annotated
+
+import typer
+
+from ersm.cli.flags import Force, Json, OptionalSpace, Output
+from ersm.cli.output import format_by_name, writing
+from ersm.frontend import EXPORT_FORMATS, Source, export_lattice, tell, with_source, write_resources
+
+_FORMAT_HELP = "What to write. The default is by the ending of -o, or else json."
+
+
+@with_source
+def resources(
+    source: Source,
+    space: OptionalSpace = "",
+    top: Annotated[int | None, typer.Option(min=0, metavar="K", help="Only the first K.")] = None,
+    sort: Annotated[str | None, typer.Option(metavar="COLUMN", help="Order by this rather than by weight.")] = None,
+    descending: Annotated[bool, typer.Option("--descending", help="With --sort, largest first.")] = False,
+    output: Output = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write the resources of a space as CSV, heaviest first."""
+    as_json = as_json or format_by_name(output, ("csv", "json")) == "json"
+    with writing(output, source, force) as file, source.open() as lattice:
+        if not write_resources(file, lattice.search(space).pages(0, top, sort, descending), as_json):
+            tell("no resources")
+
+
+@with_source
+def export(
+    source: Source,
+    around: Annotated[str | None, typer.Argument(metavar="[SPACE]", help="Only around this space.")] = None,
+    format: Annotated[str | None, typer.Option(metavar="|".join(EXPORT_FORMATS), help=_FORMAT_HELP)] = None,
+    steps: Annotated[int, typer.Option(min=0, metavar="N", help="How many edges from SPACE to go.")] = 1,
+    output: Output = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write the lattice or a neighbourhood as a graph, its exact rules, or the context."""
+    format = "json" if as_json else (format or format_by_name(output, EXPORT_FORMATS) or "json").lower()
+    open_source = source.open_in_memory if format == "cxt" else source.open
+    with writing(output, source, force) as file, open_source() as lattice:
+        export_lattice(lattice, file, format, None if around is None else lattice.search(around), steps)

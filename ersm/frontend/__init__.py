@@ -1,0 +1,81 @@
+"""All that the command line and the browser use of the engine. `lint-imports` keeps them to this module."""
+
+from ersm.api import build as build_lattice
+from ersm.backends.protocols import Label, Sorting, Tally
+from ersm.core import limits
+from ersm.core.arrays import Array, integers
+from ersm.core.cancel import Cancellation, checkpoint
+from ersm.core.errors import Cancelled, ErsmError, describe, suggestions
+from ersm.core.files import replacing
+from ersm.core.progress import report, reporting_to
+from ersm.core.text import counted, natural_key, rounded_text, visible
+from ersm.explore.condition import parse_condition
+from ersm.explore.grid import Cell, Grid
+from ersm.explore.lattice import DELTA, Lattice
+from ersm.explore.space import Space, Spaces, View, no_spaces
+from ersm.explore.user_state import UserState, hit_key
+from ersm.explore.wording import ANY, Wording
+from ersm.exports import records
+from ersm.exports.formats import FORMATS as EXPORT_FORMATS
+from ersm.exports.formats import export as export_lattice
+from ersm.exports.tables import write_csv, write_json, write_resources
+from ersm.frontend.arguments import Version, clean_exit, new_app, on_query, tell, with_source
+from ersm.frontend.source import Source
+from ersm.index import store
+from ersm.mining.listener import Listener
+from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
+
+__all__ = [
+    "ANY",
+    "DELTA",
+    "EXPORT_FORMATS",
+    "Array",
+    "Cancellation",
+    "Cancelled",
+    "Cell",
+    "ErsmError",
+    "Grid",
+    "Label",
+    "Lattice",
+    "Listener",
+    "Sorting",
+    "Source",
+    "Space",
+    "Spaces",
+    "Tally",
+    "UserState",
+    "Version",
+    "View",
+    "Wording",
+    "build_lattice",
+    "checkpoint",
+    "clean_exit",
+    "counted",
+    "describe",
+    "export_lattice",
+    "hit_key",
+    "integers",
+    "limits",
+    "natural_key",
+    "new_app",
+    "no_spaces",
+    "on_query",
+    "parse_condition",
+    "quoted",
+    "records",
+    "replacing",
+    "report",
+    "reporting_to",
+    "rounded_text",
+    "split_outside_quotes",
+    "split_terms",
+    "store",
+    "suggestions",
+    "tell",
+    "unquoted",
+    "visible",
+    "with_source",
+    "write_csv",
+    "write_json",
+    "write_resources",
+]

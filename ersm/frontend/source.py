@@ -1,0 +1,80 @@
+"""A source as the user named it, which can be opened again."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from ersm import api
+from ersm.backends.bitmaps import Bitmaps
+from ersm.core.errors import ErsmError
+from ersm.explore.lattice import Lattice
+from ersm.explore.user_state import UserState
+from ersm.options import ReadOptions
+
+READING_FLAGS = [field for field in fields(ReadOptions) if field.metadata]
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the user asked to open: a path or URL, `--min-card`, and the reading flags by keyword."""
+
+    path: str
+    min_card: str | None
+    options: dict[str, Any]
+
+    def open(self) -> Lattice:
+        return api.open(self.path, self.min_card, **self.options)
+
+    def open_in_memory(self) -> Lattice:
+        """Like `open`, but a database table's rows are fetched."""
+        lattice = self.open()
+        if not lattice.counts.is_live:
+            return lattice
+        lattice.close()
+        return Lattice(Bitmaps(api.read_context(self.path, api.read_options(self.options), [])), 1)
+
+    def config_text(self) -> str:
+        """How its table would be read, as YAML for `--config`."""
+        from ersm.readers.config import config_text
+        from ersm.readers.source import read_draft
+
+        options = api.read_options(self.options)
+        return config_text(options, read_draft(api.readable(self.path, options, []), options, []).plan)
+
+    @property
+    def address(self) -> str:
+        """The path or URL as it reads from any folder, without a password."""
+        return api.address(self.path)
+
+    def user_state(self) -> UserState:
+        return UserState(self.address, self.options.get("table"))
+
+    @property
+    def is_regular_file(self) -> bool:
+        """If so, it can be read again."""
+        return os.path.isfile(self.address)
+
+    def files(self) -> list[str]:
+        """Everything that is read, and so must not be written."""
+        options = api.read_options(self.options)
+        named = (getattr(options, field.name) for field in READING_FLAGS if field.metadata["metavar"] == "FILE")
+        address = self.address.partition("?")[0]
+        return [address.partition(":///")[2] or address, *(os.fspath(path) for path in named if path)]
+
+    def check_not_input(self, path: Path) -> None:
+        """Raises if writing to `path` would replace a file that is read."""
+        if path.exists() and any(os.path.exists(name) and path.samefile(name) for name in self.files()):
+            raise ErsmError(f"{path} is an input, so it will not be overwritten")
+
+    def arguments(self) -> list[str]:
+        """The flags that open it again, from any folder."""
+        given = {"min_card": self.min_card} | self.options
+        files = [field.name for field in READING_FLAGS if field.metadata["metavar"] == "FILE"]
+        return [
+            "--"
+            + name.replace("_", "-")
+            + ("" if value is True else f"={api.address(value) if name in files else value}")
+            for name, value in given.items()
+            if value is not None
+        ]
