@@ -2,12 +2,12 @@
 
 import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
-from ersm.frontend import ErsmError, Listener, Source, replacing, tell, visible
+from ersm.frontend import ErsmError, Listener, Result, Source, counted, replacing, tell, visible, write_result
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -18,6 +18,35 @@ _OTHER_FORMATS = {"xlsx", "xls", "ods", "parquet", "tsv", "jsonl", "gz", "zip", 
 class _Terminal(io.TextIOBase):
     def write(self, text: str) -> int:
         return sys.stdout.write("\n".join(map(visible, text.split("\n"))))
+
+
+def _standard_output() -> IO[str]:
+    return cast(IO[str], _Terminal()) if sys.stdout.isatty() else sys.stdout
+
+
+def print_result(
+    result: Result,
+    as_json: bool,
+    as_csv: bool,
+    noun: str = "row",
+    limit: int | None = None,
+    lines: Iterable[str] | None = None,
+) -> None:
+    """Prints a result as JSON, CSV or text, and tells when it is empty or was cut at `limit`.
+
+    `lines` stands in for the result's own text.
+    """
+    if as_json and as_csv:
+        raise ErsmError("give --json or --csv, not both")
+    if as_json or as_csv:
+        write_result(_standard_output(), result, as_json, limit)
+    elif len(result) or lines is not None:
+        for line in result.lines(limit) if lines is None else lines:
+            print(visible(line))
+    if limit is not None and len(result) > limit:
+        tell(f"cut at {limit:,} of {counted(len(result), noun)}")
+    elif not len(result) and not as_json:
+        tell(f"no {noun}s")
 
 
 def format_by_name(path: Path | None, formats: Sequence[str]) -> str | None:
@@ -32,11 +61,12 @@ def format_by_name(path: Path | None, formats: Sequence[str]) -> str | None:
 @contextmanager
 def writing(path: Path | None, source: Source, force: bool) -> Iterator[IO[str]]:
     if path is None or str(path) == "-":
-        yield cast(IO[str], _Terminal()) if sys.stdout.isatty() else sys.stdout
+        yield _standard_output()
         return
     source.check_not_input(path)
     if path.exists() and not (force and path.is_file()):
-        raise ErsmError(f"{path} exists, so it will not be overwritten" + ("; --force allows it" * path.is_file()))
+        hint = "; --force allows it" if path.is_file() else ""
+        raise ErsmError(f"{path} exists, so it will not be overwritten{hint}")
     with replacing(path, text=True) as file:
         yield file
 

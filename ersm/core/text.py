@@ -25,6 +25,18 @@ def number_text(number: float) -> str:
     return str(int(number)) if float(number).is_integer() and abs(number) < 1e16 else repr(float(number))
 
 
+def tidy(number: float) -> float:
+    """A sum or a mean without the noise of adding in binary: 2.4 for 2.4000000000000004.
+
+    The noise shows as a run of zeros or nines. A number with no such run, as a third, stays as it is.
+    """
+    for digits in range(11, 17):
+        text = f"{number:.{digits - 1}e}"
+        if "000e" in text and abs(float(text) - number) < 0.0005:
+            return float(text)
+    return number
+
+
 def rounded_text(number: float | None) -> str:
     if number is None or number != number:
         return "-"

@@ -8,8 +8,9 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from ersm.backends.protocols import Page
+from ersm.core.results import Record, Result, flat
 from ersm.core.text import number_text
-from ersm.exports.records import Record, resource_record
+from ersm.exports.records import resource_record
 
 _ROWS_AT_ONCE = 2048
 _FORMULA_START = frozenset("=+-@\t\r\n ＝＋－＠")
@@ -19,8 +20,7 @@ _PARTING = re.compile(r"\r|[;\t]\s*[-=+@]")
 
 def _cell(value: Any) -> str:
     """A spreadsheet takes a leading apostrophe to mean text."""
-    if isinstance(value, tuple):
-        value = ", ".join(value)
+    value = flat(value)
     if isinstance(value, str):
         return "'" + value if value[:1] in _FORMULA_START and _FORMULA.match(value) else value
     return number_text(value) if isinstance(value, float) else "" if value is None else str(value)
@@ -34,21 +34,35 @@ def _write_lines(file: IO[str], columns: Iterable[Sequence[Any]]) -> None:
     writer.writerows(zip(*(map(spelled.__getitem__, column) for column, spelled in spellings), strict=True))
 
 
-def _write_columns(file: IO[str], parts: Iterable[Mapping[str, Sequence[Any]]]) -> int:
+def _write_columns(file: IO[str], parts: Iterable[Mapping[str, Sequence[Any]]], header: Sequence[str] = ()) -> int:
     count = 0
+    if header:
+        _write_lines(file, ([name] for name in header))
     for part in parts:
-        if not count:
+        if not count and not header:
             _write_lines(file, ([name] for name in part))
         _write_lines(file, part.values())
         count += len(next(iter(part.values())))
     return count
 
 
-def write_csv(file: IO[str], rows: Iterable[Record]) -> int:
-    """Returns how many rows it wrote."""
+def write_csv(file: IO[str], rows: Iterable[Record], fields: Sequence[str] = ()) -> int:
+    """Returns how many rows it wrote. With `fields`, the header is written even where there are none."""
     rest = iter(rows)
     batches = iter(lambda: list(islice(rest, _ROWS_AT_ONCE)), [])
-    return _write_columns(file, ({name: [row[name] for row in batch] for name in batch[0]} for batch in batches))
+    parts = ({name: [row[name] for row in batch] for name in fields or batch[0]} for batch in batches)
+    return _write_columns(file, parts, fields)
+
+
+def write_result(file: IO[str], result: Result, as_json: bool, limit: int | None = None) -> int:
+    """Writes a result as JSON or CSV, a list cut at `limit`. Returns how many records it wrote."""
+    if not as_json:
+        return write_csv(file, islice(result.records(), limit), result.fields())
+    value = result.json_value()
+    if not isinstance(value, dict):
+        return write_json(file, islice(value, limit))
+    file.write(json.dumps(value) + "\n")
+    return len(result)
 
 
 def write_resources(file: IO[str], pages: Iterable[Page], as_json: bool) -> int:

@@ -8,6 +8,7 @@ from ersm.core.cancel import Cancellation, checkpoint
 from ersm.core.errors import Cancelled, ErsmError, describe, suggestions
 from ersm.core.files import replacing
 from ersm.core.progress import report, reporting_to
+from ersm.core.results import Result, table_lines
 from ersm.core.text import counted, natural_key, rounded_text, visible
 from ersm.explore.condition import parse_condition
 from ersm.explore.grid import Cell, Grid
@@ -18,7 +19,7 @@ from ersm.explore.wording import ANY, Wording
 from ersm.exports import records
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
-from ersm.exports.tables import write_csv, write_json, write_resources
+from ersm.exports.tables import write_csv, write_json, write_resources, write_result
 from ersm.frontend.arguments import Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.frontend.source import Source
 from ersm.index import store
@@ -38,6 +39,7 @@ __all__ = [
     "Label",
     "Lattice",
     "Listener",
+    "Result",
     "Sorting",
     "Source",
     "Space",
@@ -71,6 +73,7 @@ __all__ = [
     "split_terms",
     "store",
     "suggestions",
+    "table_lines",
     "tell",
     "unquoted",
     "visible",
@@ -78,4 +81,5 @@ __all__ = [
     "write_csv",
     "write_json",
     "write_resources",
+    "write_result",
 ]
