@@ -64,7 +64,7 @@ def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattic
         context, mined = store.load(Path(source).expanduser())
         counts: Any = Bitmaps(_with_measures(context, given, source))
     elif is_database(source) and given.tag is None:
-        from ersm.sql.source import open_table
+        from ersm.sql.opening import open_table
 
         counts = open_table(os.fspath(source), given, notes)
     else:
@@ -86,7 +86,7 @@ def read_options(keywords: dict[str, Any]) -> ReadOptions:
 def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:
     """What the readers take: the source itself, or the rows of its database table."""
     if is_database(source):
-        from ersm.sql.source import read_table
+        from ersm.sql.opening import read_table
 
         return read_table(os.fspath(source), options, notes)
     if isinstance(source, str) and "://" in source and not os.path.exists(source):

@@ -13,7 +13,7 @@ from ersm.core.text import natural_key
 from ersm.model.scope import Between, TextTest
 from ersm.readers.tabular import shown_values
 from ersm.sql import syntax
-from ersm.sql.engines.base import Engine
+from ersm.sql.engines.base import SqlEngine
 from ersm.sql.field import Field, Raw
 from ersm.sql.numeric import Numeric, numbers_in, read_as_numbers
 from ersm.sql.relation import Relation
@@ -30,7 +30,7 @@ class SqlColumn:
     values: Values  # perhaps only the commonest
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> SqlEngine:
         return self.relation.engine
 
     @property

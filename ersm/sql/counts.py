@@ -17,10 +17,10 @@ from ersm.model.schema import Schema
 from ersm.model.scope import Between, Has, Scope, Test
 from ersm.sql import syntax
 from ersm.sql.concepts import Split, SqlConcepts
-from ersm.sql.engines.base import Row
+from ersm.sql.engines.base import SqlRow
 from ersm.sql.implications import Inclusions
-from ersm.sql.listing import Listing
 from ersm.sql.relation import Relation
+from ersm.sql.resources import ResourceQueries
 from ersm.sql.tally import count_concepts
 
 
@@ -28,7 +28,7 @@ from ersm.sql.tally import count_concepts
 class SqlCounts:
     relation: Relation
     concepts: SqlConcepts
-    listing: Listing
+    resources: ResourceQueries
     measures: Sequence[str]
     table_rows: int  # when it was opened
     reopen: Callable[[], SqlCounts]
@@ -43,11 +43,11 @@ class SqlCounts:
 
     @cached_property
     def columns(self) -> dict[str, Order]:
-        return {name: column.rule.type for name, column in self.listing.columns.items()}
+        return {name: column.rule.type for name, column in self.resources.columns.items()}
 
     @property
     def is_weighted(self) -> bool:
-        return self.listing.weight is not None
+        return self.resources.weight is not None
 
     def context_of(self, label: Label) -> Context:
         raise ErsmError("a context holds every row, so it comes from a file or an index; ersm build makes one")
@@ -60,7 +60,7 @@ class SqlCounts:
         if isinstance(test, Has):
             condition = self.concepts.has(test.concept)
         else:
-            column = self.listing.columns[test.column]
+            column = self.resources.columns[test.column]
             condition = column.between(test) if isinstance(test, Between) else column.matching(test)
         return condition if holds else syntax.negated(condition)
 
@@ -75,19 +75,19 @@ class SqlCounts:
         return syntax.all_of([self.scope, *map(self.concepts.has, label)])
 
     def _number(self, column: str) -> str:
-        return self.relation.engine.double(self.listing.columns[column].numeric.sql)
+        return self.relation.engine.double(self.resources.columns[column].numeric.sql)
 
     def tally(self, label: Label) -> Tally:
-        return count_concepts(self.relation, self.concepts, self._where(label), self.listing.weight, self.table_rows)
+        return count_concepts(self.relation, self.concepts, self._where(label), self.resources.weight, self.table_rows)
 
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
         return Inclusions(self.relation, self.concepts, self._where(label), tally).among(candidates)
 
     def _grouped(
         self, label: Label, keys: Sequence[str], more: Sequence[str] = ()
-    ) -> Iterator[tuple[list[Row], Array]]:
+    ) -> Iterator[tuple[list[SqlRow], Array]]:
         """Batches of groups: a column for each key; and a row each of cards, weights and the further aggregates."""
-        size = f"SUM({self.listing.weight})" if self.listing.weight else "COUNT(*)"
+        size = f"SUM({self.resources.weight})" if self.resources.weight else "COUNT(*)"
         key_items, key_names = syntax.aliased(keys, "k")
         items, names = syntax.aliased(["COUNT(*)", size, *more], "a")
         places = ", ".join(str(place) for place in range(1, len(keys) + 1))
@@ -95,7 +95,7 @@ class SqlCounts:
         fetched = ", ".join([*syntax.aliased(map(self.relation.engine.fetched, key_names), "v")[0], *names])
         sql = f"SELECT {fetched} FROM ({groups}{' GROUP BY ' if keys else ''}{places}) g WHERE a0 > 0"
         for batch in self.relation.session.batches(sql):
-            columns: list[Row] = list(zip(*batch, strict=True))
+            columns: list[SqlRow] = list(zip(*batch, strict=True))
             yield columns[: len(keys)], np.nan_to_num(np.array(columns[len(keys) :], float))
 
     def groups(self, concepts: Array) -> Iterator[Groups]:
@@ -121,7 +121,7 @@ class SqlCounts:
         return float(total or 0), held
 
     def distribution(self, label: Label, column: str | None) -> Iterator[tuple[float, int]]:
-        number = (self.listing.weight or self.relation.engine.double("1")) if column is None else self._number(column)
+        number = (self.resources.weight or self.relation.engine.double("1")) if column is None else self._number(column)
         is_held = f"{number} > 0" if column is None else f"{number} IS NOT NULL"
         numbers = f"SELECT {number} AS x {self.relation.rows(syntax.all_of([self._where(label), is_held]))}"
         count = 0
@@ -131,13 +131,13 @@ class SqlCounts:
             raise ErsmError("that space is no longer there: its table has changed")
 
     def constants(self, label: Label) -> dict[str, str]:
-        return self.listing.constants(self._where(label))
+        return self.resources.constants(self._where(label))
 
     def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
-        return self.listing.pages(self._where(label), start, count, sorting)
+        return self.resources.pages(self._where(label), start, count, sorting)
 
 
-def _positions(axis: Array, keys: list[tuple[Split, Row]], groups: int) -> Ragged:
+def _positions(axis: Array, keys: list[tuple[Split, SqlRow]], groups: int) -> Ragged:
     places = {concept: place for place, concept in enumerate(axis.tolist())}
     parts = [[[places[concept] for concept in split.concepts_of(raw)] for raw in raws] for split, raws in keys]
     return Ragged.united(list(map(Ragged.from_lists, parts)), groups)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ersm.core.arrays import chunks
 from ersm.sql import syntax
-from ersm.sql.engines.base import Row
+from ersm.sql.engines.base import SqlRow
 from ersm.sql.session import Session
 
 _KEYS_A_QUERY = 60  # Spark groups by at most 64, and SQLite unites at most 500
@@ -12,7 +12,7 @@ _KEYS_A_QUERY = 60  # Spark groups by at most 64, and SQLite unites at most 500
 
 def group_by_each(
     session: Session, rows: str, keys: Sequence[str], inputs: Sequence[str], aggregates: Sequence[str], *, once: bool
-) -> Iterator[list[Row]]:
+) -> Iterator[list[SqlRow]]:
     """Batches of groups: the place of the key, its value, and the aggregates, which name the aliased `inputs`.
 
     With `once` the rows are found and their inputs computed once, not for each key, where the engine can do that.

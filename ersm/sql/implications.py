@@ -14,7 +14,7 @@ from ersm.backends.protocols import Tally
 from ersm.core.arrays import MASK_BITS, Array, Ragged, integers
 from ersm.sql import syntax
 from ersm.sql.concepts import Split, SqlConcepts, in_mask
-from ersm.sql.engines.base import Row
+from ersm.sql.engines.base import SqlRow
 from ersm.sql.grouping import group_by_each
 from ersm.sql.relation import Relation
 
@@ -100,7 +100,7 @@ class Inclusions:
                 return syntax.all_of([self.where, has_source])
         return self.where
 
-    def _summaries(self, rows: str, splits: list[Split], masks: list[str], witnesses: list[Split]) -> Iterator[Row]:
+    def _summaries(self, rows: str, splits: list[Split], masks: list[str], witnesses: list[Split]) -> Iterator[SqlRow]:
         """For each group of each split: its key, the bits that its rows share, and their least and greatest cells."""
         fetched = self.relation.engine.fetched
         mask_items, words = syntax.aliased(masks, "m")
@@ -112,7 +112,7 @@ class Inclusions:
             yield from batch
 
 
-def _witnessed(witnesses: list[Split], ends: Row) -> _Implied:
+def _witnessed(witnesses: list[Split], ends: SqlRow) -> _Implied:
     possibly: frozenset[int] = frozenset()
     surely = possibly
     for witness, least, greatest in zip(witnesses, ends[::2], ends[1::2], strict=True):

@@ -6,7 +6,7 @@ from ersm.core.errors import ErsmError, suggestions
 from ersm.model.names import find_column, require_column
 from ersm.options import ReadOptions
 from ersm.readers.table import check_width, column_names
-from ersm.sql.engines.base import Engine, TableName
+from ersm.sql.engines.base import SqlEngine, TableName
 from ersm.sql.field import Field
 from ersm.sql.session import Session
 from ersm.sql.syntax import ALWAYS
@@ -24,7 +24,7 @@ class Relation:
     id: str | None  # as the user chose
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> SqlEngine:
         return self.session.engine
 
     def rows(self, where: str = ALWAYS) -> str:

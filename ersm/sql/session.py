@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import DatabaseError, ErsmError
 from ersm.core.text import number_text
-from ersm.sql.engines.base import Connection, Engine, Row
+from ersm.sql.engines.base import Connection, SqlEngine, SqlRow
 
 T = TypeVar("T")
 
@@ -41,12 +41,12 @@ def _started(call: Callable[[], T], future: Future[T] | None = None) -> Future[T
 class _Reading:
     """One query on one connection."""
 
-    def __init__(self, engine: Engine, connection: Connection | None, sql: str) -> None:
+    def __init__(self, engine: SqlEngine, connection: Connection | None, sql: str) -> None:
         self.connection, self._engine, self._sql = connection, engine, sql
-        self._rows: Iterator[Row] | None = None
+        self._rows: Iterator[SqlRow] | None = None
         self._is_abandoned = False
 
-    def next_batch(self) -> list[Row]:
+    def next_batch(self) -> list[SqlRow]:
         if self._rows is None:
             self.connection = self.connection or self._engine.connect()
             self._rows = iter(()) if self._is_abandoned else self.connection.rows(self._sql)
@@ -67,20 +67,20 @@ class _Reading:
 class Session:
     """A result that is still being read keeps its connection; a query made meanwhile gets another."""
 
-    def __init__(self, engine: Engine, timeout: float | None = None, show_sql: bool = False) -> None:
+    def __init__(self, engine: SqlEngine, timeout: float | None = None, show_sql: bool = False) -> None:
         self.engine = engine
         self._timeout, self._show_sql = timeout, show_sql
         self._idle: list[Connection] = []
         self._lock = threading.Lock()
 
-    def query(self, sql: str) -> list[Row]:
+    def query(self, sql: str) -> list[SqlRow]:
         return list(self.stream(sql))
 
-    def stream(self, sql: str) -> Iterator[Row]:
+    def stream(self, sql: str) -> Iterator[SqlRow]:
         for batch in self.batches(sql):
             yield from batch
 
-    def batches(self, sql: str) -> Iterator[list[Row]]:
+    def batches(self, sql: str) -> Iterator[list[SqlRow]]:
         checkpoint()
         if self._show_sql:
             _LOG.info("%s", sql)
@@ -88,7 +88,7 @@ class Session:
             reading = _Reading(self.engine, self._idle.pop() if self._idle else None, sql)
         waited = 0.0
         while True:
-            call, start = Future[list[Row]](), time.monotonic()  # made first: Ctrl-C may come as its thread starts
+            call, start = Future[list[SqlRow]](), time.monotonic()  # made first: Ctrl-C may come as its thread starts
             try:
                 batch = self._awaited(_started(reading.next_batch, call), start - waited)
                 waited += time.monotonic() - start
@@ -104,7 +104,7 @@ class Session:
         if batch:
             yield batch
 
-    def _awaited(self, call: Future[list[Row]], start: float) -> list[Row]:
+    def _awaited(self, call: Future[list[SqlRow]], start: float) -> list[SqlRow]:
         address = self.engine.address.public
         while wait([call], _POLL_SECONDS).not_done:
             checkpoint()

@@ -14,7 +14,7 @@ from ersm.core import limits
 from ersm.core.arrays import Array, run_starts
 from ersm.core.errors import LimitError
 from ersm.sql import syntax
-from ersm.sql.engines.base import Engine, Row
+from ersm.sql.engines.base import SqlEngine, SqlRow
 from ersm.sql.field import Field, Raw
 from ersm.sql.relation import Relation
 
@@ -24,7 +24,7 @@ _LONGEST_END = 200  # MySQL sorts long texts by their beginnings only
 
 @dataclass(frozen=True)
 class Values:
-    engine: Engine
+    engine: SqlEngine
     field: Field
     counts: dict[Raw, int]  # in the engine's order, NULL included
     is_complete: bool
@@ -97,7 +97,7 @@ def too_many_values(column: str) -> LimitError:
     return LimitError(f"column {column!r} has more than {limits.CONCEPTS:,} values; leave it out of --facets")
 
 
-def _counted(field: Field, rows: Iterable[Row]) -> dict[Raw, int]:
+def _counted(field: Field, rows: Iterable[SqlRow]) -> dict[Raw, int]:
     counts: dict[Raw, int] = {}
     for raw, count in rows:
         value = field.value(raw)

@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 
-from ersm.sql.engines.base import Engine
+from ersm.sql.engines.base import SqlEngine
 from tests.comparison import compare
 from tests.oracle import random_oracle
 from tests.sql.conftest import on
@@ -37,5 +37,5 @@ def test_every_operation_equals_the_model_on_a_cluster(seed, database, live, tmp
 @on("sqlite", "postgresql", "mysql")
 @pytest.mark.parametrize("seed", range(12, 18))
 def test_grouping_by_columns_equals_the_model(seed, database, live, tmp_path, monkeypatch):
-    monkeypatch.setattr(Engine, "most_counted", 0)
+    monkeypatch.setattr(SqlEngine, "most_counted", 0)
     compare_live(seed, database, live, tmp_path, samples=3)

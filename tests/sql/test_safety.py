@@ -16,7 +16,7 @@ import ersm
 from ersm.core.cancel import Cancellation
 from ersm.core.errors import Cancelled, DatabaseError, ErsmError
 from ersm.options import ReadOptions
-from ersm.sql.source import session_for
+from ersm.sql.opening import session_for
 from tests.conftest import command, refusal, run, run_json
 from tests.sql.conftest import on
 from tests.sql.relay import Relay

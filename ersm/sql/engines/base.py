@@ -12,8 +12,8 @@ from ersm.core.errors import ErsmError
 from ersm.sql.address import Address
 from ersm.sql.field import Field, Raw, Storage
 
-Row = Sequence[Any]
-Query = Callable[[str], list[Row]]
+SqlRow = Sequence[Any]
+Query = Callable[[str], list[SqlRow]]
 TableName = tuple[str, ...]
 
 CONNECT_SECONDS = 10
@@ -23,7 +23,7 @@ _CONTROL = re.compile(r"([\x00-\x1f\x7f])")
 
 
 class Connection(NamedTuple):
-    rows: Callable[[str], Iterator[Row]]  # streams
+    rows: Callable[[str], Iterator[SqlRow]]  # streams
     interrupt: Callable[[], object]  # called from another thread
     close: Callable[[], object]
 
@@ -36,7 +36,7 @@ class Declared(NamedTuple):
     place_in_key: int | None = None
 
 
-class Engine(ABC):
+class SqlEngine(ABC):
     text_type = "VARCHAR"
     double_type = "DOUBLE"
     quote = '"'
@@ -164,11 +164,11 @@ def require_file(path: str) -> str:
     return path
 
 
-def fetch_all(cursor: Any) -> Iterator[Row]:
+def fetch_all(cursor: Any) -> Iterator[SqlRow]:
     while rows := cursor.fetchmany(2048):
         yield from rows
 
 
-def by_short_name(rows: list[Row]) -> dict[str, TableName]:
+def by_short_name(rows: list[SqlRow]) -> dict[str, TableName]:
     """From rows of schema, table, and whether the table is found without its schema."""
     return {table if is_near else f"{schema}.{table}": (schema, table) for schema, table, is_near in rows}

@@ -6,8 +6,8 @@ from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.sql.engines.base import (
     Connection,
     Declared,
-    Engine,
     Query,
+    SqlEngine,
     TableName,
     by_short_name,
     fetch_all,
@@ -16,7 +16,7 @@ from ersm.sql.engines.base import (
 from ersm.sql.field import Field
 
 
-class DuckDB(Engine):
+class DuckDB(SqlEngine):
     most_counted = 4
 
     def connect(self) -> Connection:

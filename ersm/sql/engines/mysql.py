@@ -12,9 +12,9 @@ from ersm.sql.engines.base import (
     PLAIN_NUMBER,
     Connection,
     Declared,
-    Engine,
     Query,
-    Row,
+    SqlEngine,
+    SqlRow,
     TableName,
     by_short_name,
     driver,
@@ -31,7 +31,7 @@ _TEXT_PARAMETERS = ("user", "password", "unix_socket", "ssl_ca", "ssl_cert", "ss
 _FLAG_PARAMETERS = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
 
 
-class MySQL(Engine):
+class MySQL(SqlEngine):
     quote = "`"
     no_limit = f"LIMIT {(1 << 63) - 1}"
     password_variables = ("MYSQL_PWD",)
@@ -55,7 +55,7 @@ class MySQL(Engine):
             connection.query(setting)
         cursor = connection.cursor(pymysql.cursors.SSCursor)
 
-        def rows(sql: str) -> Iterator[Row]:
+        def rows(sql: str) -> Iterator[SqlRow]:
             cursor.execute(sql)
             return fetch_all(cursor)
 

@@ -9,8 +9,8 @@ from ersm.sql.engines.base import (
     WHITESPACE,
     Connection,
     Declared,
-    Engine,
     Query,
+    SqlEngine,
     TableName,
     by_short_name,
     driver,
@@ -24,7 +24,7 @@ _SETTINGS = """
 """
 
 
-class PostgreSQL(Engine):
+class PostgreSQL(SqlEngine):
     text_type = "TEXT"
     double_type = "DOUBLE PRECISION"
     password_variables = ("PGPASSWORD",)

@@ -4,7 +4,7 @@ import re
 import warnings
 
 from ersm.columns.rule import NATIVE_SEPARATOR
-from ersm.sql.engines.base import WHITESPACE, Connection, Declared, Engine, Query, TableName, by_short_name, driver
+from ersm.sql.engines.base import WHITESPACE, Connection, Declared, Query, SqlEngine, TableName, by_short_name, driver
 from ersm.sql.field import Field
 
 _SETTINGS = {
@@ -23,7 +23,7 @@ def _quieten() -> None:
         driver("pyspark.logger", "spark").PySparkLogger.getLogger(name).disabled = True
 
 
-class Spark(Engine):
+class Spark(SqlEngine):
     text_type = "STRING"
     quote = "`"
     widest_select = 200

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 
-from ersm.sql.engines.base import Connection, Declared, Engine, Query, TableName, by_short_name, require_file
+from ersm.sql.engines.base import Connection, Declared, Query, SqlEngine, TableName, by_short_name, require_file
 from ersm.sql.field import Field, Raw, Storage
 
 
@@ -26,7 +26,7 @@ def _is_read_exactly(number: float) -> bool:
         return math.isfinite(number) and bool(scratch.execute(f"SELECT {number!r}").fetchone()[0] == number)
 
 
-class SQLite(Engine):
+class SQLite(SqlEngine):
     text_type = "TEXT"
     double_type = "REAL"
     no_limit = "LIMIT -1"

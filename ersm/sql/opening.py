@@ -20,9 +20,9 @@ from ersm.sql.counts import SqlCounts
 from ersm.sql.engines import engine_for
 from ersm.sql.facets import facets_of
 from ersm.sql.field import Field
-from ersm.sql.listing import Listing
 from ersm.sql.profile import profile_column
 from ersm.sql.relation import find_relation
+from ersm.sql.resources import ResourceQueries
 from ersm.sql.session import Session
 
 
@@ -58,8 +58,8 @@ def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts
     naming = naming_columns(plan, options, relation.primary_key)
     ids = profiles[naming[0]]
     has_repeats = len(ids.values) + ids.unseen_values < ids.rows or bool(among(ids.values, [""]).any())
-    listing = Listing(relation, columns, weight, naming, has_repeats and naming == (plan.id,))
-    return SqlCounts(relation, concepts, listing, plan.measures, ids.rows, lambda: _open(session, options, []))
+    resources = ResourceQueries(relation, columns, weight, naming, has_repeats and naming == (plan.id,))
+    return SqlCounts(relation, concepts, resources, plan.measures, ids.rows, lambda: _open(session, options, []))
 
 
 def _weight(column: SqlColumn) -> str | None:

@@ -8,7 +8,7 @@ from ersm.core.arrays import chunks
 from ersm.readers.table import KEY_SEPARATOR
 from ersm.sql import syntax
 from ersm.sql.column import SqlColumn
-from ersm.sql.engines.base import Row
+from ersm.sql.engines.base import SqlRow
 from ersm.sql.relation import Relation
 from ersm.sql.values import trimmed_texts
 
@@ -16,7 +16,7 @@ _FEW_ROWS = 64
 
 
 @dataclass(frozen=True)
-class Listing:
+class ResourceQueries:
     relation: Relation
     columns: Mapping[str, SqlColumn]
     weight: str | None
@@ -46,7 +46,7 @@ class Listing:
         )
         return f"SELECT t.*, {numbers} {self.relation.rows()}"
 
-    def _page_of(self, batch: list[Row]) -> Page:
+    def _page_of(self, batch: list[SqlRow]) -> Page:
         fetched = list(zip(*batch, strict=True))
         raws = dict(zip(self.columns, fetched, strict=False))
         weights, *numbers = fetched[len(raws) :]
@@ -54,7 +54,7 @@ class Listing:
         parts = (trimmed_texts(field, map(field.value, raws[name])).to_pylist() for name, field in fields.items())
         ids = list(map(KEY_SEPARATOR.join, zip(*parts, strict=True)))
         if numbers:
-            ids = [_told_apart(*each) for each in zip(ids, *numbers, strict=True)]
+            ids = [_unique_id(*each) for each in zip(ids, *numbers, strict=True)]
         cells = {name: column.shown(raws[name]) for name, column in self.columns.items()}
         return Page(ids, [float(weight or 0) for weight in weights], cells, len(self.naming) >= len(cells))
 
@@ -78,6 +78,6 @@ def _if_constant(column: SqlColumn) -> str:
     return syntax.only_if(f"COUNT({cell}) = COUNT(*) AND MIN({cell}) = MAX({cell})", f"MIN({column.field.key})")
 
 
-def _told_apart(name: str, repeat: int, row: int) -> str:
-    """As a file's resources are."""
+def _unique_id(name: str, repeat: int, row: int) -> str:
+    """Numbers a repeated or blank name, in the way that the readers of files do."""
     return f"row {row}" if not name else f"{name} #{repeat}" if repeat > 1 else name
