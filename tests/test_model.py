@@ -10,7 +10,8 @@ import pytest
 import ersm
 from ersm.backends import bitmaps, patterns
 from ersm.core import limits
-from ersm.mining import buffers, compiled, layout, miner, scout
+from ersm.kernels import Kernel
+from ersm.mining import buffers, layout, miner, runner, scout
 from tests.comparison import compare, same_spaces
 from tests.conftest import BOOKS, ROOT, run_process
 from tests.oracle import Oracle, random_oracle
@@ -31,8 +32,8 @@ class AtOnce(Executor):
 @pytest.fixture(params=["interpreted", "compiled", "scouted", "wide"])
 def kernel(request, monkeypatch):
     """Runs the miner one way, from buffers so small that all of them must grow."""
-    monkeypatch.setattr(compiled.Runner, "is_compiled", request.param != "interpreted")
-    monkeypatch.setattr(compiled, "CORES", 1 if request.param == "compiled" else 2)
+    monkeypatch.setattr(Kernel, "is_compiled", request.param != "interpreted")
+    monkeypatch.setattr(runner, "CORES", 1 if request.param == "compiled" else 2)
     monkeypatch.setattr(buffers, "GENEROUS_SIZES", {})
     monkeypatch.setattr(miner, "WORTH_A_THREAD", 0)
     if request.param == "scouted":
@@ -93,7 +94,7 @@ def test_the_index_is_the_same_on_one_core_and_on_two(min_card, monkeypatch, tmp
     monkeypatch.setattr(miner, "WORTH_A_THREAD", 0)
     monkeypatch.setattr(limits, "AUTO_SPACES", 20_000)
     for cores in (1, 2):
-        monkeypatch.setattr(compiled, "CORES", cores)
+        monkeypatch.setattr(runner, "CORES", cores)
         ersm.build(document, min_card).save(tmp_path / f"{cores}.idx")
     assert (tmp_path / "1.idx").read_bytes() == (tmp_path / "2.idx").read_bytes()
 

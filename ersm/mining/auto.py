@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ersm.core.arrays import Array
-from ersm.mining.compiled import Runner
 from ersm.mining.listener import Listener
 from ersm.mining.miner import Miner
+from ersm.mining.runner import Runner
 from ersm.model.context import Context
 
 # Loads are shares of the budget.

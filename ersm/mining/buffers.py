@@ -20,7 +20,7 @@ _NOT_SCOUTED = 1 << 62
 class Buffers:
     def __init__(self, rows: RootRows, is_scout: bool = False) -> None:
         ranks, row_count, items = len(rows.concept_of_rank), len(rows.ranks), len(rows.ranks.items)
-        self._tables = [table for table in layout.tables(layout.rank_type(ranks)) if table.top is not None]
+        self._records = [record for record in layout.records(layout.rank_type(ranks)) if record.top is not None]
         self._bytes = np.zeros(k.TOPS, np.int64)
         self._reserves = np.full(k.TOPS, ranks + 2)
         self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = row_count + 1, items + 1, items, 2
@@ -28,9 +28,9 @@ class Buffers:
             [GENEROUS_SIZES.get(top, 0) // _FIRST_SHARE + 4 * self._reserves[top] for top in range(k.TOPS)]
         )
         growing: dict[str, Array] = {}
-        for table in self._tables:
-            growing |= table.allocate(int(sizes[table.top]))
-            self._bytes[table.top] += table.record.itemsize
+        for record in self._records:
+            growing |= record.allocate(int(sizes[record.top]))
+            self._bytes[record.top] += record.dtype.itemsize
 
         first_masked = max(1, ranks - MASK_BITS)
         self.state = s = State(
@@ -79,7 +79,7 @@ class Buffers:
         for top in self.full:
             used = int(self.state.registers[top]) + 1
             size = max(GENEROUS_SIZES.get(top, 0), 2 * (used + int(self._reserves[top])))
-            for fields in (table.allocate(size) for table in self._tables if table.top == top):
+            for fields in (record.allocate(size) for record in self._records if record.top == top):
                 for name, field in fields.items():
                     field[:used] = getattr(self.state, name)[:used]
                 self.state = self.state._replace(**fields)

@@ -10,10 +10,10 @@ import numpy as np
 from ersm.core.arrays import Array, Ragged
 from ersm.core.cancel import checkpoint
 from ersm.mining.buffers import Buffers
-from ersm.mining.compiled import Runner
 from ersm.mining.kernel import state as k
 from ersm.mining.kernel.state import State
 from ersm.mining.rows import root_rows
+from ersm.mining.runner import Runner
 from ersm.mining.scout import Scout
 from ersm.model.context import Context
 from ersm.model.mined import Mined
@@ -90,7 +90,7 @@ class Miner:
                     scout.stop()
 
     def _shares(self, work: int) -> bool:
-        return self._runner.has_second_core and work >= WORTH_A_THREAD
+        return work >= WORTH_A_THREAD and self._runner.has_second_core(self._state)
 
     @property
     def _first_open(self) -> int:

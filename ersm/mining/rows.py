@@ -7,8 +7,8 @@ import numpy as np
 from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, chunks, integers, offsets, run_starts
 from ersm.core.cancel import checkpoint
 from ersm.mining import layout
-from ersm.mining.compiled import Runner
 from ersm.mining.kernel import state as k
+from ersm.mining.runner import Runner
 from ersm.model.context import Block, Context
 
 _ITEMS_AT_ONCE = 1 << 17

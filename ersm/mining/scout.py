@@ -3,9 +3,9 @@
 from concurrent.futures import Executor
 
 from ersm.mining.buffers import Buffers
-from ersm.mining.compiled import Runner
 from ersm.mining.kernel import state as k
 from ersm.mining.rows import RootRows
+from ersm.mining.runner import Runner
 
 _SLICE = 300_000
 WORK_A_PAIR = 12  # with less, linking costs more than counting, and a replay would save little

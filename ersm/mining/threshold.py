@@ -5,9 +5,9 @@ import numpy as np
 from ersm.core import limits
 from ersm.core.errors import LimitError
 from ersm.mining.auto import Auto
-from ersm.mining.compiled import Runner
 from ersm.mining.listener import Listener
 from ersm.mining.miner import MOST_PAIRS, Miner
+from ersm.mining.runner import Runner
 from ersm.model.context import Context
 from ersm.model.mined import Mined
 

@@ -1,6 +1,6 @@
 """The passes over finished spaces."""
 
-from ersm.mining.kernel.instructions import prefetch
+from ersm.kernels import prefetch
 from ersm.mining.kernel.state import DONE, END, PAIR_TOP, PHASE, POSITION, SPACE_TOP, WORK, State
 
 AHEAD = 24  # pairs lead far apart, so each one's space is fetched this many pairs before it is needed

@@ -1,7 +1,7 @@
 """Counting where many concepts remain: rows are lists of falling ranks, delivered to the concepts in them."""
 
 from ersm.core.arrays import MASK_BITS
-from ersm.mining.kernel.instructions import lowest_bit, prefetch
+from ersm.kernels import lowest_bit, prefetch
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import (
     COMMON_BITS,

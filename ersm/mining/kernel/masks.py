@@ -1,6 +1,6 @@
 """Counting where few enough concepts remain for a row to be one bit mask."""
 
-from ersm.mining.kernel.instructions import lowest_bit
+from ersm.kernels import lowest_bit
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import COMMON_BITS, LATER_BITS, MIN_CARD, ROW_TOP, WEIGHTED, WORK, State
 

@@ -7,7 +7,7 @@ For the commonest concepts, a space has masks that find Z + s in one step, so X 
 Among rarer concepts most such look-ups would fail, so there each Z hands on the pairs that it has.
 """
 
-from ersm.mining.kernel.instructions import choose, count_bits
+from ersm.kernels import choose, count_bits
 from ersm.mining.kernel.state import ADDED_TOP, FIRST_MASKED, LINK_TOP, PAIR_TOP, PENDING_TOP, SPACE_TOP, WORK, State
 
 

@@ -1,6 +1,6 @@
 """The depth-first walk of the shrinking tree, on an explicit stack."""
 
-from ersm.mining.kernel.instructions import count_bits
+from ersm.kernels import count_bits
 from ersm.mining.kernel.lists import shrink_lists
 from ersm.mining.kernel.masks import shrink_masks
 from ersm.mining.kernel.pairs import add_to_intent, hand_on, look_up_earlier_pairs, take_handed_pairs

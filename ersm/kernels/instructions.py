@@ -1,5 +1,7 @@
 """What a processor does in one instruction. `translation` puts the instruction in place of each call."""
 
+import math
+
 from ersm.core.arrays import Array
 
 
@@ -9,6 +11,10 @@ def lowest_bit(mask: int) -> int:
 
 def count_bits(mask: int) -> int:
     return mask.bit_count()
+
+
+def sqrt(number: float) -> float:
+    return math.sqrt(number)
 
 
 def choose(condition: int, if_so: int, if_not: int) -> int:
