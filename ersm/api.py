@@ -99,7 +99,7 @@ def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:
 
 
 def read_context(source: Any, options: ReadOptions, notes: list[str]) -> Context:
-    from ersm.readers.source import read
+    from ersm.readers.reading import read
 
     return read(readable(source, options, notes), options, notes)
 

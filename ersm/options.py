@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-FORMATS = ("native", "baskets", "cxt", "csv", "tsv", "jsonl", "parquet", "xlsx")
 TAGGING_OPTIONS = ("resource", "tag", "user", "user_weight", "tag_names", "resource_table", "user_table")
+COLUMN_OPTIONS = ("id", "weight", "facets", "measures", "columns", *TAGGING_OPTIONS)
 FilePath = str | os.PathLike[str]
 
 
@@ -37,7 +37,7 @@ class ReadOptions:
     show_sql: bool = _option("Show each query that runs.", "", False)
     timeout: float | None = _option("Give up on a query after this long.", "SECONDS")
 
-    format: str | None = _option(f"Read the input as one of {', '.join(FORMATS)}.", "FORMAT")
+    format: str | None = _option("Read the input as one of {formats}.", "FORMAT")
     sheet: str | None = _option("The sheet of a workbook, by name or position.", "NAME")
     no_header: bool = _option("The first row is data.", "", False)
     delimiter: str | None = _option("What parts the cells of a row.", "CHARACTER")
@@ -48,3 +48,8 @@ class ReadOptions:
     lowercase: bool = _option("Merge the values of a column that differ only by letter case.", "", False)
 
     columns: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @property
+    def allows_baskets(self) -> bool:
+        """Whether nothing that the user gave says that the input is a table."""
+        return not (self.format or self.no_header or any(getattr(self, name) for name in COLUMN_OPTIONS))

@@ -34,11 +34,11 @@ def load_settings() -> Settings:
         return settings
     from textual.keys import Keys
 
-    from ersm.readers.content import read_content
-    from ersm.readers.structured import fields_of, list_of, load_yaml, pairs_of, text_of
+    from ersm.readers.input_file import read_file
+    from ersm.readers.yaml_json import fields_of, list_of, load_yaml, pairs_of, text_of
 
     fields = fields_of(
-        load_yaml(read_content(path, None, []).text, str(path)), ("theme", "ascii", "mouse", "keys"), str(path)
+        load_yaml(read_file(path, None, []).text, str(path)), ("theme", "ascii", "mouse", "keys"), str(path)
     )
 
     def choice(name: str, *choices: str) -> str:

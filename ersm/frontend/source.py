@@ -37,7 +37,7 @@ class Source:
     def config_text(self) -> str:
         """How its table would be read, as YAML for `--config`."""
         from ersm.readers.config import config_text
-        from ersm.readers.source import read_draft
+        from ersm.readers.reading import read_draft
 
         options = api.read_options(self.options)
         return config_text(options, read_draft(api.readable(self.path, options, []), options, []).plan)

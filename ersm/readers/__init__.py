@@ -1,1 +1,1 @@
-"""From a file, a frame or a list to a `Context`. `source.read` is the way in."""
+"""From a file, a frame or a list to a `Context`. `reading.read` is the way in."""

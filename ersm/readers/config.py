@@ -13,20 +13,18 @@ from ersm.core.errors import ErsmError, suggestions
 from ersm.core.exact import as_float
 from ersm.model.context import Order
 from ersm.model.names import split_terms, unquoted
-from ersm.options import FORMATS, ReadOptions
-from ersm.readers.content import read_content
-from ersm.readers.structured import fields_of, from_python, is_empty, list_of, load_yaml, pairs_of, text_of
+from ersm.options import ReadOptions
+from ersm.readers.formats import resolve_format_name
+from ersm.readers.input_file import read_file
+from ersm.readers.yaml_json import fields_of, from_python, is_empty, list_of, load_yaml, pairs_of, text_of
 
 if TYPE_CHECKING:
     from ersm.columns.plan import Plan
 
 _OPTIONS = {field.name: field for field in dataclasses.fields(ReadOptions)}
 _RULE_KEYS = tuple(field.name for field in dataclasses.fields(Rule) if field.name != "note")
-_FORMAT_NAMES = {"yaml": "native", "json": "native", "dat": "baskets", "fimi": "baskets", "basket": "baskets"}
-_FORMAT_NAMES |= {"ctx": "cxt", "table": "csv", "ndjson": "jsonl"}
 _TYPE_OF_KIND = {"ranges": "number", "dates": "date", "list": "text", "mark": "text"}
 _CHOICES = {
-    "format": FORMATS,
     "decimal": (".", ","),
     "date_order": tuple(DATE_ORDERS),
     "kind": get_args(Kind),
@@ -40,11 +38,11 @@ def make_options(keywords: Mapping[str, Any]) -> ReadOptions:
         raise ErsmError(f"there is no option {key!r}.{suggestions(key, _OPTIONS)}")
     values = {}
     if (config := keywords.get("config")) is not None:
-        content = read_content(config, None, [])
+        file = read_file(config, None, [])
         allowed = tuple(key for key in _OPTIONS if key != "config")
-        for key, value in fields_of(load_yaml(content.text, content.name), allowed, content.name).items():
+        for key, value in fields_of(load_yaml(file.text, file.name), allowed, file.name).items():
             if not is_empty(value):
-                values[key] = _checked(key, value, f"{content.name}: {key}")
+                values[key] = _checked(key, value, f"{file.name}: {key}")
                 if _OPTIONS[key].metadata.get("metavar") == "FILE":
                     values[key] = Path(config).parent / Path(values[key]).expanduser()
     for key, value in keywords.items():
@@ -80,8 +78,10 @@ def _checked(key: str, value: Any, where: str) -> Any:
         _require(0 <= number < 1 or key == "timeout", where, "at least 0 and under 1", text)
         _require(0 < number < 1e6 or key == "epsilon", where, "a number of seconds", text)
         return number
+    if key == "format":
+        return resolve_format_name(text, where)
     if key in _CHOICES:
-        text = _FORMAT_NAMES.get(text.lower(), text.lower()) if key == "format" else text.lower()
+        text = text.lower()
         _require(text in _CHOICES[key], where, f"one of {' '.join(_CHOICES[key])}", text)
     elif key == "delimiter":
         text = "\t" if text in ("tab", r"\t") else text

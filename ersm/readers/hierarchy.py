@@ -8,9 +8,9 @@ from ersm.core.errors import ErsmError
 from ersm.core.text import unique_names
 from ersm.model.names import Concept
 from ersm.model.schema import SchemaBuilder
-from ersm.readers.content import Content
-from ersm.readers.native import schema_edges
-from ersm.readers.structured import Pairs, load_json, load_yaml
+from ersm.readers.formats.native import schema_edges
+from ersm.readers.input_file import InputFile
+from ersm.readers.yaml_json import Pairs, load_json, load_yaml
 
 _OBO = re.compile(rb"^\[Term\]|^format-version:", re.MULTILINE)
 _OBO_COMMENT = re.compile(r"(?<!\\)\s[!{].*")
@@ -27,32 +27,32 @@ class Hierarchy:
     other_ids: dict[str, str] = field(default_factory=dict)
 
 
-def read_hierarchy(content: Content) -> Hierarchy:
-    if content.suffix == ".obo" or _OBO.search(content.utf8, 0, 1 << 16):
-        hierarchy = read_obo(content.text, content.name)
-    elif content.suffix in (".yaml", ".yml", ".json"):
-        document = (load_json if content.suffix == ".json" else load_yaml)(content.text, content.name)
+def read_hierarchy(file: InputFile) -> Hierarchy:
+    if file.suffix == ".obo" or _OBO.search(file.utf8, 0, 1 << 16):
+        hierarchy = read_obo(file.text, file.name)
+    elif file.suffix in (".yaml", ".yml", ".json"):
+        document = (load_json if file.suffix == ".json" else load_yaml)(file.text, file.name)
         if isinstance(document, Pairs) and set(dict(document)) - {"users", "resources"} == {"schema"}:
             document = dict(document)["schema"]
-        hierarchy = Hierarchy(list(schema_edges(document, content.name)))
+        hierarchy = Hierarchy(list(schema_edges(document, file.name)))
     else:
-        hierarchy = _read_edge_rows(content)
+        hierarchy = _read_edge_rows(file)
     if not hierarchy.edges:
-        raise ErsmError(f"{content.name} holds no concepts")
+        raise ErsmError(f"{file.name} holds no concepts")
     return hierarchy
 
 
-def _read_edge_rows(content: Content) -> Hierarchy:
-    from ersm.readers.delimited import Delimited
+def _read_edge_rows(file: InputFile) -> Hierarchy:
+    from ersm.readers.tables.delimited import Delimited
 
-    rows = [row for row in Delimited(content, None).rows() if row.filled not in ([], ["```"])]
+    rows = [row for row in Delimited(file, None).rows() if row.filled not in ([], ["```"])]
     places = (0, 1)
     for at, row in enumerate(rows):
         if len(row.filled) > 1:
             if found := _header_places([cell.strip().lower() for cell in row.cells]):
                 places, rows = found, rows[at + 1 :]
             elif wide := next((row for row in rows if row.reach > 2), None):
-                raise ErsmError(f"{content.name}, line {wide.line}: expected a child and its parent, or such a header")
+                raise ErsmError(f"{file.name}, line {wide.line}: expected a child and its parent, or such a header")
             break
     edges: list[tuple[str, str | None]] = []
     for row in rows:

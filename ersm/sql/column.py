@@ -11,7 +11,7 @@ from ersm.columns.concepts import numbers_of
 from ersm.columns.rule import NATIVE_SEPARATOR, Rule
 from ersm.core.text import natural_key
 from ersm.model.scope import Between, TextTest
-from ersm.readers.tabular import shown_values
+from ersm.readers.tables.resources import shown_values
 from ersm.sql import syntax
 from ersm.sql.engines.base import SqlEngine
 from ersm.sql.field import Field, Raw

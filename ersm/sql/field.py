@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ersm.core.text import number_text
-from ersm.readers.table import cell_text
+from ersm.readers.tables.text_table import cell_text
 
 # "any" is SQLite's: each cell has a type of its own.
 Storage = Literal["integer", "decimal", "float", "boolean", "date", "timestamp", "text", "list", "any"]

@@ -8,10 +8,10 @@ from ersm.columns.strings import among, strings_of
 from ersm.core.exact import bad_weight
 from ersm.model.schema import SchemaBuilder
 from ersm.options import ReadOptions
-from ersm.readers.draft import no_resources
-from ersm.readers.source import add_hierarchy
-from ersm.readers.table import CellEncoder, Cells, Table
-from ersm.readers.tabular import naming_columns, with_key
+from ersm.readers.context_draft import no_resources
+from ersm.readers.reading import add_hierarchy
+from ersm.readers.tables.resources import naming_columns, with_key
+from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable
 from ersm.sql import syntax
 from ersm.sql.address import parse_address
 from ersm.sql.column import SqlColumn
@@ -72,7 +72,7 @@ def _weight(column: SqlColumn) -> str | None:
     return weight if relation.session.query(f"SELECT 1 {relation.rows(f'{weight} <> 1')} LIMIT 1") else None
 
 
-def read_table(source: str, options: ReadOptions, notes: list[str]) -> Table:
+def read_table(source: str, options: ReadOptions, notes: list[str]) -> TextTable:
     """Only each column's distinct values and a code for each cell are kept."""
     with closing(session_for(source, options)) as session:
         relation = find_relation(session, options)
@@ -88,7 +88,7 @@ def read_table(source: str, options: ReadOptions, notes: list[str]) -> Table:
         _respelled(encoder.cells(field.storage == "list"), field)
         for encoder, field in zip(encoders, fields, strict=True)
     ]
-    return Table.of(relation.name, list(relation.fields), cells, primary_key=relation.primary_key)
+    return TextTable.of(relation.name, list(relation.fields), cells, primary_key=relation.primary_key)
 
 
 def _respelled(cells: Cells, field: Field) -> Cells:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ersm.backends.protocols import Page, Sorting
 from ersm.core.arrays import chunks
-from ersm.readers.table import KEY_SEPARATOR
+from ersm.readers.tables.text_table import KEY_SEPARATOR
 from ersm.sql import syntax
 from ersm.sql.column import SqlColumn
 from ersm.sql.engines.base import SqlRow

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ersm import ErsmError
-from ersm.readers import delimited
-from ersm.readers.burmeister import read_burmeister
-from ersm.readers.content import Content
+from ersm.readers.formats.cxt import read_burmeister
+from ersm.readers.input_file import InputFile
+from ersm.readers.tables import delimited
 from tests.conftest import SAMPLES
 from tests.readers.support import PHOTOS, context_of
 
@@ -99,6 +99,6 @@ def test_both_csv_parsers_read_what_was_written(cells, delimiter, quoting, previ
     written = io.StringIO()
     csv.writer(written, delimiter=delimiter, quoting=quoting).writerows([["id", "x", "y"], *rows])
     with mock.patch.object(delimited, "PREVIEW_ROWS", preview):
-        table = delimited.Delimited(Content("f", ".csv", written.getvalue().encode(), "utf-8", []), None).table(False)
+        table = delimited.Delimited(InputFile("f", ".csv", written.getvalue().encode(), "utf-8", []), None).table(False)
     columns = [[own.values[int(code)].as_py() for code in own.codes] for own in table.columns.values()]
     assert list(map(list, zip(*columns, strict=True))) == [[cell.strip() for cell in row] for row in rows]

@@ -8,7 +8,7 @@ import pytest
 
 import ersm
 from ersm import api
-from ersm.readers.source import read_draft
+from ersm.readers.reading import read_draft
 from tests.readers.support import context_of, named_views, refused
 
 

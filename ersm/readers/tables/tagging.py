@@ -15,14 +15,14 @@ from ersm.model.categorization import Taggings
 from ersm.model.names import find_column
 from ersm.model.schema import SchemaBuilder
 from ersm.options import TAGGING_OPTIONS, FilePath, ReadOptions
-from ersm.readers.draft import Draft, no_resources, numbered
-from ersm.readers.table import Cells, Table
-from ersm.readers.tabular import column_block, read_rows, weights_of
+from ersm.readers.context_draft import ContextDraft, no_resources, numbered
+from ersm.readers.tables.resources import column_block, read_rows, weights_of
+from ersm.readers.tables.text_table import Cells, TextTable
 
-TableReader = Callable[[FilePath], Table]
+TableReader = Callable[[FilePath], TextTable]
 
 
-def as_tagging(table: Table, options: ReadOptions) -> ReadOptions | None:
+def as_tagging(table: TextTable, options: ReadOptions) -> ReadOptions | None:
     """The options with the roles of the columns named, if these are tagging rows."""
     is_asked = any(getattr(options, option) is not None for option in TAGGING_OPTIONS)
     if not is_asked and (options.facets is not None or options.id is not None or options.columns):
@@ -41,7 +41,7 @@ def as_tagging(table: Table, options: ReadOptions) -> ReadOptions | None:
     return None
 
 
-def tagging_hints(table: Table) -> list[str]:
+def tagging_hints(table: TextTable) -> list[str]:
     """For a table that was read a row a resource, since only the user knows which column is tagged."""
     tags = (name for name in table.columns if name.lower() in ("tag", "tagid", "tag_id"))
     return [
@@ -49,7 +49,7 @@ def tagging_hints(table: Table) -> list[str]:
     ]
 
 
-def read_tagging(table: Table, options: ReadOptions, read_table: TableReader, notes: list[str]) -> Draft:
+def read_tagging(table: TextTable, options: ReadOptions, read_table: TableReader, notes: list[str]) -> ContextDraft:
     if not table.rows:
         raise no_resources(table.name)
     resource = table.column_name(str(options.resource), "--resource")
@@ -67,7 +67,7 @@ def read_tagging(table: Table, options: ReadOptions, read_table: TableReader, no
                 raise ErsmError(f"for tagging rows, --{option} names columns of --resource-table, which is not given")
 
     resources, names = _keys(table, resource)
-    draft = Draft(SchemaBuilder(), numbered(len(names)))
+    draft = ContextDraft(SchemaBuilder(), numbered(len(names)))
     weight = options.weight
     if options.resource_table is not None:
         further = read_table(options.resource_table)
@@ -106,7 +106,7 @@ def _placeholders(tags: Cells, resources: Array) -> list[str]:
     return list(picked(tags.values, is_marker).to_pylist())
 
 
-def _keys(table: Table, column: str) -> tuple[Array, list[str]]:
+def _keys(table: TextTable, column: str) -> tuple[Array, list[str]]:
     """Each row's code, in order of first appearance, and the names."""
     cells = table.columns[column]
     if (is_blank := among(cells.values, [""])).any():
@@ -114,7 +114,7 @@ def _keys(table: Table, column: str) -> tuple[Array, list[str]]:
     return cells.codes.astype(np.int64), cells.values.to_pylist()
 
 
-def _rows_by_key(table: Table, like: str) -> tuple[str, dict[str, int]]:
+def _rows_by_key(table: TextTable, like: str) -> tuple[str, dict[str, int]]:
     """A companion's key is its column of the same name, or else its first."""
     if not table.rows:
         raise ErsmError(f"{table.name} has no rows")
@@ -129,14 +129,14 @@ def _rows_by_key(table: Table, like: str) -> tuple[str, dict[str, int]]:
 
 
 def _joined(
-    further: Table,
+    further: TextTable,
     column: str,
     resources: Array,
     names: list[str],
     options: ReadOptions,
     weighs: bool,
     notes: list[str],
-) -> tuple[Draft, Array, list[str]]:
+) -> tuple[ContextDraft, Array, list[str]]:
     """The resources are the rows of the further table, and then any others that have tags."""
     key, rows = _rows_by_key(further, column)
     listed = len(rows)
@@ -157,7 +157,7 @@ def _joined(
     return draft, row_of[resources], list(rows)
 
 
-def _named(tags: Cells, names: Table, column: str, notes: list[str]) -> Cells:
+def _named(tags: Cells, names: TextTable, column: str, notes: list[str]) -> Cells:
     key, rows = _rows_by_key(names, column)
     if len(names.columns) < 2:
         raise ErsmError(f"{names.name} needs two columns: each tag's key and its name")
@@ -168,7 +168,7 @@ def _named(tags: Cells, names: Table, column: str, notes: list[str]) -> Cells:
     return Cells(tags.codes, strings_of(unique_names((tag in rows and texts[codes[rows[tag]]]) or tag for tag in keys)))
 
 
-def _users(table: Table, user: str | None, options: ReadOptions, read_table: TableReader) -> tuple[Array, Array]:
+def _users(table: TextTable, user: str | None, options: ReadOptions, read_table: TableReader) -> tuple[Array, Array]:
     if user is None:
         if options.user_weight is not None or options.user_table is not None:
             raise ErsmError("--user-weight and --user-table need --user")
@@ -187,13 +187,13 @@ def _users(table: Table, user: str | None, options: ReadOptions, read_table: Tab
     return users, weights
 
 
-def _weights(table: Table, column: str, options: ReadOptions) -> Array:
+def _weights(table: TextTable, column: str, options: ReadOptions) -> Array:
     alone = replace(table, columns={column: table.columns[column]})
     plan = make_plan(alone.profiles(), ReadOptions(weight=column, decimal=options.decimal), table.may_use_decimal_comma)
     return weights_of(table, column, plan.rules[column].decimal)
 
 
-def _fill_weights(weights: Array, owners: Array, table: Table, column: str, options: ReadOptions) -> None:
+def _fill_weights(weights: Array, owners: Array, table: TextTable, column: str, options: ReadOptions) -> None:
     by_row = _weights(table, column, options)
     weights[owners[::-1]] = by_row[::-1]
     if len(differing := np.flatnonzero(weights[owners] != by_row)):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ersm.core import limits
 from ersm.core.errors import ErsmError, LimitError, describe
+from ersm.core.notes import Caveat
 from ersm.options import FilePath
 
 _ALWAYS_UNZIPPED = 64 << 20
@@ -21,7 +22,7 @@ _MOST_CHAOS = 0.2  # charset-normalizer's own default
 
 
 @dataclass
-class Content:
+class InputFile:
     name: str
     suffix: str
     data: bytes
@@ -39,6 +40,11 @@ class Content:
             return self.data
         text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
         return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace")
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text: enough to tell its format."""
+        return self.utf8[: 1 << 20].decode(errors="ignore")
 
     @property
     def text(self) -> str:
@@ -59,7 +65,7 @@ class Content:
         if match is None:
             raise ErsmError(f"{self.name} is not text in UTF-8, UTF-16 or cp1252; name its encoding with --encoding")
         if match.encoding != "utf_8":
-            self.notes.append(f"{self.name}: read as {match.encoding.replace('_', '-')}")
+            self.notes.append(Caveat(f"{self.name}: read as {match.encoding.replace('_', '-')}"))
         return str(match)
 
 
@@ -68,7 +74,7 @@ def check_unzipped(name: str, size: int, zipped_size: int) -> None:
         raise LimitError(f"{name} unpacks to more than {limits.UNZIPPED_RATIO} times its size, which is the limit")
 
 
-def read_content(path: FilePath, encoding: str | None, notes: list[str]) -> Content:
+def read_file(path: FilePath, encoding: str | None, notes: list[str]) -> InputFile:
     is_stdin = os.fspath(path) == "-"
     name = "standard input" if is_stdin else os.fspath(path)
     try:
@@ -77,7 +83,7 @@ def read_content(path: FilePath, encoding: str | None, notes: list[str]) -> Cont
         raise ErsmError(describe(error)) from error
     if data.startswith(b"\x1f\x8b"):
         data = _unzipped(name, data)
-    return Content(name, Path(name.lower().removesuffix(".gz")).suffix, data, encoding, notes)
+    return InputFile(name, Path(name.lower().removesuffix(".gz")).suffix, data, encoding, notes)
 
 
 def _unzipped(name: str, data: bytes) -> bytes:

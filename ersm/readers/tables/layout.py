@@ -12,9 +12,10 @@ from ersm.columns.infer import MISSING
 from ersm.columns.strings import among
 from ersm.core.arrays import Array, chunks
 from ersm.core.errors import ErsmError
+from ersm.core.notes import Caveat
 from ersm.core.text import counted
-from ersm.readers.draft import no_resources
-from ersm.readers.table import CellEncoder, Cells, Table, check_width
+from ersm.readers.context_draft import no_resources
+from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable, check_width
 
 PREVIEW_ROWS = 500
 _FOOTER = re.compile(
@@ -29,7 +30,7 @@ _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 @dataclass
-class Row:
+class RawRow:
     line: int
     cells: Sequence[str]
 
@@ -48,19 +49,19 @@ class Row:
 
 @dataclass(frozen=True)
 class Layout:
-    titles: list[Row]
-    header: Row | None
-    first: Row  # the header, or else the first row of data
+    titles: list[RawRow]
+    header: RawRow | None
+    first: RawRow  # the header, or else the first row of data
     width: int
     body_line: int
 
 
-def usual_width(rows: Sequence[Row]) -> int:
+def usual_width(rows: Sequence[RawRow]) -> int:
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     return widths.most_common(1)[0][0] if widths else 1
 
 
-def find_layout(preview: Sequence[Row], name: str, no_header: bool) -> Layout:
+def find_layout(preview: Sequence[RawRow], name: str, no_header: bool) -> Layout:
     rows = [row for row in preview if row.filled]
     if not rows:
         raise no_resources(name)
@@ -70,7 +71,7 @@ def find_layout(preview: Sequence[Row], name: str, no_header: bool) -> Layout:
     if preamble and not no_header and _is_data(rows[gap], rows[gap + 1 :]):
         preamble = []
 
-    def is_title(row: Row) -> bool:
+    def is_title(row: RawRow) -> bool:
         is_comment = row.cells[0].startswith("# ") and (len(row.filled) != width or ":" in row.cells[0])
         if is_comment or (row in preamble and not (no_header and len(row.cells) >= width)):
             return True
@@ -95,7 +96,7 @@ def find_layout(preview: Sequence[Row], name: str, no_header: bool) -> Layout:
     return Layout(rows[:start], first if has_header else None, first, len(first.cells), first.line + has_header)
 
 
-def _is_data(first: Row, rest: Sequence[Row]) -> bool:
+def _is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
     """A header's cells neither recur in their columns nor are all numbers."""
     own = list(map(str.strip, first.cells))
     others = [row.cells for row in rest if row.filled != first.filled and len(row.cells) == len(own)]
@@ -112,7 +113,7 @@ def _is_data(first: Row, rest: Sequence[Row]) -> bool:
     return like_data == len(own) or (has_category and like_data >= max(2, 0.6 * len(own)))
 
 
-def _is_groups(row: Row, rest: Sequence[Row]) -> bool:
+def _is_groups(row: RawRow, rest: Sequence[RawRow]) -> bool:
     """A row with gaps over the true header, which has a word over a column of numbers."""
     if len(rest) < 4 or all(map(str.strip, row.cells[1:])) or len(rest[0].filled) != len(row.cells):
         return False
@@ -125,7 +126,7 @@ def _is_groups(row: Row, rest: Sequence[Row]) -> bool:
     return any(all(map(NUMBER.fullmatch, own)) for _, own in columns)
 
 
-def _is_units(row: Row, rest: Sequence[Row]) -> bool:
+def _is_units(row: RawRow, rest: Sequence[RawRow]) -> bool:
     """A row under the header that holds nothing but such as `kg` and `$`, each over a column of numbers."""
     others = [other.cells for other in rest[:50] if len(other.cells) == len(row.cells)]
     if len(others) < 3 or len(row.cells) < 2 or not all(map(_UNIT.fullmatch, row.filled)):
@@ -135,9 +136,9 @@ def _is_units(row: Row, rest: Sequence[Row]) -> bool:
     return not is_placeholder and not row.cells[0].strip() and all(all(map(NUMBER.fullmatch, own)) for own in columns)
 
 
-def footers(last: Sequence[Row], width: int) -> list[Row]:
+def footers(last: Sequence[RawRow], width: int) -> list[RawRow]:
     """The rows at the end that are no data."""
-    found: list[Row] = []
+    found: list[RawRow] = []
     filled = [row for row in last if row.filled]
     for at in range(len(filled) - 1, 0, -1):
         row, above = filled[at], filled[at - 1]
@@ -153,7 +154,7 @@ def footers(last: Sequence[Row], width: int) -> list[Row]:
     return found
 
 
-def table_from_rows(rows: Sequence[Row], name: str, no_header: bool, notes: list[str]) -> Table:
+def table_from_rows(rows: Sequence[RawRow], name: str, no_header: bool, notes: list[str]) -> TextTable:
     layout = find_layout(rows[:PREVIEW_ROWS], name, no_header)
     check_width(name, layout.width)
     below = footers(rows[-20:], layout.width)
@@ -165,7 +166,7 @@ def table_from_rows(rows: Sequence[Row], name: str, no_header: bool, notes: list
             if row.reach > width or (row.reach and len(row.cells) < layout.first.reach):
                 found, wanted = counted(len(row.cells), "cell"), f"line {layout.first.line} has {width}"
                 raise ErsmError(f"{name}, {row} has {found}, but {wanted}. For rows of items, give --format baskets.")
-            body[at] = Row(row.line, [*row.cells, *[""] * width][:width])
+            body[at] = RawRow(row.line, [*row.cells, *[""] * width][:width])
     encoders = [CellEncoder() for _ in range(width)]
     for batch in chunks(len(body), 1024):
         for encoder, column in zip(encoders, zip(*(row.cells for row in body[batch]), strict=True), strict=True):
@@ -175,17 +176,19 @@ def table_from_rows(rows: Sequence[Row], name: str, no_header: bool, notes: list
     return without_stray_rows(replace(table, line_of=lines.__getitem__), layout, notes)
 
 
-def assemble(name: str, layout: Layout, cells: list[Cells], below: list[Row], notes: list[str]) -> Table:
-    notes += [f"{name}: skipped {row} above the table" for row in layout.titles]
-    notes += [f"{name}: skipped {row} below the table" for row in below]
+def assemble(name: str, layout: Layout, cells: list[Cells], below: list[RawRow], notes: list[str]) -> TextTable:
+    notes += [Caveat(f"{name}: skipped {row} above the table") for row in layout.titles]
+    notes += [Caveat(f"{name}: skipped {row} below the table") for row in below]
     if layout.header is None:
-        notes.append(f"{name}: no header, so columns are named by position")
+        notes.append(Caveat(f"{name}: no header, so columns are named by position"))
     header = layout.header.cells if layout.header else [""] * layout.width
     kept = [at for at, own in enumerate(cells) if header[at].strip() or not among(own.values, [""]).all()]
-    return Table.of(name, [header[at] for at in kept], [cells[at] for at in kept], has_header=layout.header is not None)
+    return TextTable.of(
+        name, [header[at] for at in kept], [cells[at] for at in kept], has_header=layout.header is not None
+    )
 
 
-def without_stray_rows(table: Table, layout: Layout, notes: list[str]) -> Table:
+def without_stray_rows(table: TextTable, layout: Layout, notes: list[str]) -> TextTable:
     """Drops blank rows, and the header where joined files repeat it."""
 
     def rows_of(texts: Sequence[str]) -> Array:
@@ -198,6 +201,6 @@ def without_stray_rows(table: Table, layout: Layout, notes: list[str]) -> Table:
 
     is_stray = rows_of([""] * len(table.columns))
     if layout.header and len(table.columns) > 1 and (is_header := rows_of(list(table.columns))).any():
-        notes.append(f"{table.name}: skipped {counted(int(is_header.sum()), 'repeat')} of the header")
+        notes.append(Caveat(f"{table.name}: skipped {counted(int(is_header.sum()), 'repeat')} of the header"))
         is_stray |= is_header
     return table.take(np.flatnonzero(~is_stray)) if is_stray.any() else table

@@ -8,8 +8,8 @@ import numpy as np
 
 from ersm.core import limits
 from ersm.core.errors import ErsmError, LimitError
-from ersm.readers.structured import Pairs, load_json
-from ersm.readers.table import CellEncoder, Cells, Table, cell_text, check_width
+from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable, cell_text, check_width
+from ersm.readers.yaml_json import Pairs, load_json
 
 
 def json_lines(text: str, name: str) -> Iterator[Any]:
@@ -25,7 +25,7 @@ def _by_field(objects: list[Pairs]) -> Pairs:
     return Pairs(fields.items())
 
 
-def read_records(records: Iterable[Any], name: str) -> Table:
+def read_records(records: Iterable[Any], name: str) -> TextTable:
     columns: dict[str, tuple[list[int], list[object]]] = {}
     lists: set[str] = set()
     count = 0
@@ -74,5 +74,5 @@ def read_records(records: Iterable[Any], name: str) -> Table:
         entry_of[rows] = np.arange(1, len(rows) + 1)
         return CellEncoder().add([None]).add(values).cells(key in lists).take(entry_of)
 
-    table = Table.of(name, list(columns), [cells(key) for key in columns])
+    table = TextTable.of(name, list(columns), [cells(key) for key in columns])
     return replace(table, rows=count)  # records may have no fields at all

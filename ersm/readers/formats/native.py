@@ -1,7 +1,10 @@
-"""The native document: `schema`, `users` and `resources`."""
+"""The native document: `schema`, `users` and `resources`, in YAML or JSON. Lists of records are read too."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,8 +14,42 @@ from ersm.core.exact import parse_weight
 from ersm.model.categorization import Taggings
 from ersm.model.names import Concept
 from ersm.model.schema import SchemaBuilder
-from ersm.readers.draft import Draft, numbered
-from ersm.readers.structured import Pairs, fields_of, list_of, pairs_of, text_of
+from ersm.options import ReadOptions
+from ersm.readers.context_draft import ContextDraft, numbered
+from ersm.readers.formats import Format
+from ersm.readers.input_file import InputFile
+from ersm.readers.yaml_json import Pairs, fields_of, list_of, load_json, load_yaml, pairs_of, text_of
+
+if TYPE_CHECKING:
+    from ersm.readers.tables.text_table import TextTable
+
+_DOCUMENT = re.compile(r"""(?im)^["']?(?:schema|resources)["']?:(?:\s|$)|\A\s*\{\s*["]""")
+_JSON_ARRAY = re.compile(r"\s*\[\s*[{\[]")
+
+
+def recognizes(file: InputFile) -> bool:
+    if _JSON_ARRAY.match(file.head):
+        return True
+    return file.suffix not in (".jsonl", ".ndjson") and bool(_DOCUMENT.search(file.head[:4096]))
+
+
+def read(file: InputFile, options: ReadOptions) -> ContextDraft | TextTable:
+    is_json = file.suffix not in (".yaml", ".yml") and file.head.lstrip().startswith(("{", "["))
+    return read_document((load_json if is_json else load_yaml)(file.text, file.name), file.name)
+
+
+def read_document(document: Any, name: str) -> ContextDraft | TextTable:
+    """A loaded document: the native one, lists of items, or records."""
+    if isinstance(document, Pairs) and not {key.lower() for key, _ in document} & {"schema", "users", "resources"}:
+        lists = [value for _, value in document if type(value) is list and value and isinstance(value[0], Pairs)]
+        document = lists[0] if len(lists) == 1 else document  # records in an envelope, as web services send them
+    if not isinstance(document, list):
+        return read_native(document, name)
+    if not any(isinstance(member, Pairs) for member in document):
+        return read_native(Pairs([("resources", document)]), name)
+    from ersm.readers.tables.records import read_records
+
+    return read_records(document, name)
 
 
 def schema_edges(node: Any, where: str, parent: str | None = None, depth: int = 0) -> Iterator[tuple[str, str | None]]:
@@ -25,7 +62,7 @@ def schema_edges(node: Any, where: str, parent: str | None = None, depth: int = 
             yield from schema_edges(below, where, name, depth + 1)
 
 
-def read_native(document: Any, name: str) -> Draft:
+def read_native(document: Any, name: str) -> ContextDraft:
     fields = fields_of(document, ("schema", "users", "resources"), name)
     builder = SchemaBuilder()
     for child, parent in schema_edges(fields.get("schema"), f"{name}: schema"):
@@ -52,7 +89,7 @@ def read_native(document: Any, name: str) -> Draft:
 
     by_user, by_resource, by_concept = np.array(taggings, np.int64).reshape(-1, 3).T
     user_weights = np.array([users.get(user, 1.0) for user in user_numbers])
-    draft = Draft(builder, numbered(len(ids)), [], Taggings(by_user, by_resource, by_concept, user_weights))
+    draft = ContextDraft(builder, numbered(len(ids)), [], Taggings(by_user, by_resource, by_concept, user_weights))
     draft.weights = np.array(weights)
     draft.name_resources(ids)
     return draft
@@ -65,3 +102,6 @@ def _resources(node: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
         is_mapping = isinstance(entry, Pairs)
         fields = fields_of(entry, ("id", "weight", "tags", "labels"), where) if is_mapping else {"tags": entry}
         yield text_of(fields.get("id", str(key)), where), fields
+
+
+FORMAT = Format(read, recognizes, suffixes=(".yaml", ".yml", ".json"), aliases=("yaml", "json"))

@@ -9,8 +9,10 @@ from ersm.core.errors import ErsmError
 from ersm.core.text import unique_names
 from ersm.model.context import Block
 from ersm.model.schema import SchemaBuilder
-from ersm.readers.draft import Draft, no_resources, numbered
-from ersm.readers.structured import text_of
+from ersm.readers.context_draft import ContextDraft, no_resources, numbered
+from ersm.readers.formats import Format
+from ersm.readers.input_file import InputFile
+from ersm.readers.yaml_json import text_of
 
 # The name line, which may be a number itself, is sometimes left out.
 HEADER = re.compile(
@@ -18,7 +20,11 @@ HEADER = re.compile(
 )
 
 
-def read_burmeister(text: str, name: str) -> Draft:
+def recognizes(file: InputFile) -> bool:
+    return bool(HEADER.match(file.head[:4096]) and re.search(r"(?m)^[Xx.]+\s*$", file.head))
+
+
+def read_burmeister(text: str, name: str) -> ContextDraft:
     if not text.strip():
         raise no_resources(name)
     if not (header := HEADER.match(text)):
@@ -47,6 +53,11 @@ def read_burmeister(text: str, name: str) -> Draft:
     builder = SchemaBuilder()
     builder.add_tags(unique_names(names[objects:]))
     owners, concepts = np.divmod(marked, max(1, attributes))
-    draft = Draft(builder, numbered(objects), [Block.of(Ragged.from_pairs(owners, concepts, objects))])
+    draft = ContextDraft(builder, numbered(objects), [Block.of(Ragged.from_pairs(owners, concepts, objects))])
     draft.name_resources(names[:objects])
     return draft
+
+
+FORMAT = Format(
+    lambda file, _: read_burmeister(file.text, file.name), recognizes, suffixes=(".cxt", ".ctx"), aliases=("ctx",)
+)

@@ -31,6 +31,7 @@ class Cells:
     codes: Array
     values: Strings  # distinct, trimmed and all in use; a null is the empty string
     is_list: bool = False
+    order: tuple[str, ...] | None = None  # of ordered categories: their texts, lowest first
 
     @classmethod
     def of(cls, codes: Array, values: Strings, is_list: bool = False) -> Cells:
@@ -41,17 +42,19 @@ class Cells:
         is_used = np.bincount(self.codes, minlength=len(self.values)) > 0
         if is_used.all():
             return self
-        return Cells(narrowed(np.cumsum(is_used) - is_used)[self.codes], picked(self.values, is_used), self.is_list)
+        codes = narrowed(np.cumsum(is_used) - is_used)[self.codes]
+        return replace(self, codes=codes, values=picked(self.values, is_used))
 
     def take(self, rows: Array) -> Cells:
         """Row -1 is blank."""
         blank = len(self.values)
         values = pa.concat_arrays([self.values, strings_of([""])])
-        return Cells.of(narrowed(np.append(self.codes, blank)).take(rows), values, self.is_list)
+        taken = Cells.of(narrowed(np.append(self.codes, blank)).take(rows), values, self.is_list)
+        return replace(taken, order=self.order)
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     name: str
     columns: dict[str, Cells]
     rows: int
@@ -61,7 +64,7 @@ class Table:
     primary_key: tuple[str, ...] | None = None  # of a database table, where it may be empty
 
     @classmethod
-    def of(cls, name: str, header: Sequence[str], cells: Sequence[Cells], **fields: Any) -> Table:
+    def of(cls, name: str, header: Sequence[str], cells: Sequence[Cells], **fields: Any) -> TextTable:
         check_width(name, len(header))
         names = column_names(header)
         for column, own in zip(names, cells, strict=True):
@@ -75,7 +78,7 @@ class Table:
     def column_name(self, text: str, role: str) -> str:
         return require_column(text, list(self.columns), f"{role} in {self.name}")
 
-    def take(self, rows: Array) -> Table:
+    def take(self, rows: Array) -> TextTable:
         line_of = self.line_of
         columns = {name: cells.take(rows) for name, cells in self.columns.items()}
         return replace(self, columns=columns, rows=len(rows), line_of=line_of and (lambda row: line_of(rows[row])))

@@ -14,13 +14,21 @@ from ersm.core.errors import ErsmError, LimitError
 from ersm.core.text import natural_key
 from ersm.model.context import Block
 from ersm.model.schema import SchemaBuilder
-from ersm.readers.draft import Draft, numbered
+from ersm.readers.context_draft import ContextDraft, numbered
+from ersm.readers.input_file import InputFile
 
 _DENSE_ITEMS = 1 << 22
 
 
-def read_basket_lines(lines: Iterable[tuple[int, Sequence[str]]]) -> Draft:
+def read_words(file: InputFile) -> ContextDraft:
+    """Items parted by spaces."""
+    lines = enumerate(file.text.split("\n"), 1)
+    return read_basket_lines(file, ((number, line.split()) for number, line in lines if not line.startswith("# ")))
+
+
+def read_basket_lines(file: InputFile, lines: Iterable[tuple[int, Sequence[str]]]) -> ContextDraft:
     """Each line comes with its number, which names the resource. Blank lines are no resources."""
+    file.notes.append(f"{file.name}: baskets, with one resource a line and each item a concept")
     codes: dict[str, int] = defaultdict(count().__next__)
     items, lengths, numbers = array("I"), [], []
     for number, line in lines:
@@ -32,7 +40,7 @@ def read_basket_lines(lines: Iterable[tuple[int, Sequence[str]]]) -> Draft:
     return _draft(rows, list(codes), integers(numbers))
 
 
-def read_tag_lists(lists: Iterable[Any]) -> Draft:
+def read_tag_lists(lists: Iterable[Any]) -> ContextDraft:
     rows = list(lists)
     if set(map(type, rows)) != {list}:
         if any(isinstance(row, str | bytes) or not isinstance(row, Iterable) for row in rows):
@@ -45,7 +53,7 @@ def read_tag_lists(lists: Iterable[Any]) -> Draft:
         builder = SchemaBuilder()
         builder.add_tags(map(str, np.flatnonzero(occurs).tolist()))
         concepts = narrowed(np.cumsum(occurs) - occurs).take(items)
-        return Draft(builder, numbered(len(rows)), [Block.of(_without_repeats(Ragged(starts, concepts)))])
+        return ContextDraft(builder, numbered(len(rows)), [Block.of(_without_repeats(Ragged(starts, concepts)))])
     codes: dict[str, int] = defaultdict(count().__next__)
     items = integers(map(codes.__getitem__, map(str, chain.from_iterable(rows))))
     return _draft(Ragged(starts, items), list(codes), numbered(len(rows)))
@@ -62,7 +70,7 @@ def _small_integers(rows: list[list[Any]]) -> Array | None:
     return items if items.max(initial=0) < _DENSE_ITEMS else None
 
 
-def _draft(rows: Ragged, names: list[str], positions: Array) -> Draft:
+def _draft(rows: Ragged, names: list[str], positions: Array) -> ContextDraft:
     if max(map(len, names), default=0) > limits.CELL_BYTES:
         raise LimitError(f"an item is longer than {limits.CELL_BYTES:,} characters")
     if len(names) > limits.CONCEPTS:
@@ -70,7 +78,7 @@ def _draft(rows: Ragged, names: list[str], positions: Array) -> Draft:
     builder = SchemaBuilder()
     order = sorted(range(len(names)), key=lambda code: natural_key(names[code]))
     builder.add_tags(names[code] for code in order)
-    return Draft(builder, positions, [Block.of(_without_repeats(rows.mapped(narrowed(np.argsort(order)))))])
+    return ContextDraft(builder, positions, [Block.of(_without_repeats(rows.mapped(narrowed(np.argsort(order)))))])
 
 
 def _without_repeats(rows: Ragged) -> Ragged:

@@ -18,16 +18,16 @@ from ersm.core.text import number_text
 from ersm.model.context import Block, Column
 from ersm.model.schema import SchemaBuilder
 from ersm.options import ReadOptions
-from ersm.readers.draft import Draft, no_resources, numbered
-from ersm.readers.table import KEY_SEPARATOR, Cells, Table
+from ersm.readers.context_draft import ContextDraft, no_resources, numbered
+from ersm.readers.tables.text_table import KEY_SEPARATOR, Cells, TextTable
 
 
-def read_rows(table: Table, options: ReadOptions, notes: list[str]) -> Draft:
+def read_rows(table: TextTable, options: ReadOptions, notes: list[str]) -> ContextDraft:
     if not table.rows:
         raise no_resources(table.name)
     plan = make_plan(table.profiles(), with_key(options, table.primary_key), table.may_use_decimal_comma)
     notes += plan.lines()
-    draft = Draft(SchemaBuilder(), numbered(table.rows), plan=plan, tagged=False)
+    draft = ContextDraft(SchemaBuilder(), numbered(table.rows), plan=plan, tagged=False)
     marks: list[Block] = []
     for name, rule in plan.rules.items():
         cells = table.columns[name]
@@ -98,7 +98,7 @@ def shown_values(rule: Rule, values: Strings, numbers: Array | None) -> Strings:
     return pc.replace_substring(values, NATIVE_SEPARATOR, ", ") if rule.separator == NATIVE_SEPARATOR else values
 
 
-def weights_of(table: Table, column: str, decimal: str) -> Array:
+def weights_of(table: TextTable, column: str, decimal: str) -> Array:
     cells = table.columns[column]
     weights: Array = parse_numbers(cells.values, decimal)[cells.codes]
     if len(bad := np.flatnonzero(~(weights > 0))):

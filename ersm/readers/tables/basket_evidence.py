@@ -1,19 +1,23 @@
 """Tells rows of items from a table."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from ersm.readers.layout import NUMBER, PREVIEW_ROWS, Row, usual_width
+from ersm.core.notes import Caveat
+from ersm.readers.context_draft import ContextDraft
+from ersm.readers.input_file import InputFile
+from ersm.readers.item_lists import read_basket_lines
+from ersm.readers.tables.layout import NUMBER, PREVIEW_ROWS, RawRow, usual_width
 
 
-def lacks_header(preview: Sequence[Row]) -> bool:
+def lacks_header(preview: Sequence[RawRow]) -> bool:
     rows = [row for row in preview if row.filled]
     later = {item for row in rows[1:] for item in row.filled}
     return bool(rows) and (bool(later.intersection(rows[0].filled)) or all(map(NUMBER.fullmatch, rows[0].filled)))
 
 
-def is_baskets(preview: Sequence[Row]) -> bool:
+def is_baskets(preview: Sequence[RawRow]) -> bool:
     """Rows, most often ragged, whose items move between positions, with no header."""
     rows = [row for row in preview if row.filled]
     reaches = Counter(row.reach for row in rows)
@@ -38,15 +42,16 @@ def is_baskets(preview: Sequence[Row]) -> bool:
     return not has_header or moving > 0.3
 
 
-def basket_lines(rows: Iterable[Row], name: str, notes: list[str]) -> Iterator[tuple[int, list[str]]]:
+def read_baskets(file: InputFile, rows: Iterable[RawRow]) -> ContextDraft:
     rest = iter(rows)
     preview = list(islice(rest, PREVIEW_ROWS))
     titles = _titles(preview)
-    notes += [f"{name}: skipped {row} above the baskets" for row in titles if row.filled]
-    return ((row.line, row.filled) for row in chain(preview[len(titles) :], rest) if row.filled != ["```"])
+    file.notes += [Caveat(f"{file.name}: skipped {row} above the baskets") for row in titles if row.filled]
+    body = chain(preview[len(titles) :], rest)
+    return read_basket_lines(file, ((row.line, row.filled) for row in body if row.filled != ["```"]))
 
 
-def _titles(preview: Sequence[Row]) -> Sequence[Row]:
+def _titles(preview: Sequence[RawRow]) -> Sequence[RawRow]:
     """Leading comments, and a phrase that stands apart and never comes again."""
     uses = Counter(item for row in preview for item in row.filled)
     for at, row in enumerate(preview):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Draft:
+class ContextDraft:
     builder: SchemaBuilder
     positions: Array
     blocks: list[Block] = field(default_factory=list)

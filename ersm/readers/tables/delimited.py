@@ -13,24 +13,24 @@ import pyarrow.csv
 from ersm.columns.strings import matching
 from ersm.core import limits
 from ersm.core.errors import ErsmError
-from ersm.readers import layout
-from ersm.readers.content import Content
-from ersm.readers.frames import all_cells
-from ersm.readers.layout import PREVIEW_ROWS, Row
-from ersm.readers.table import Table, check_width
+from ersm.readers.input_file import InputFile
+from ersm.readers.tables import layout
+from ersm.readers.tables.arrow import all_cells
+from ersm.readers.tables.layout import PREVIEW_ROWS, RawRow
+from ersm.readers.tables.text_table import TextTable, check_width
 
 _DELIMITERS = "\t;,|"
 _HINT = re.compile(rb'"?sep=(.)"?[^\n]*\n')  # as Excel writes and reads
 
 
 class Delimited:
-    def __init__(self, content: Content, delimiter: str | None) -> None:
-        self._name, self._notes, self._data = content.name, content.notes, content.utf8
+    def __init__(self, file: InputFile, delimiter: str | None) -> None:
+        self._name, self._notes, self._data = file.name, file.notes, file.utf8
         if hint := _HINT.match(self._data):
             self._data, delimiter = self._data[hint.end() - 1 :], delimiter or hint[1].decode(errors="ignore")
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
-        self.found = delimiter or self._sniff(content.suffix)
-        self._delimiter = self.found or ("\t" if content.suffix == ".tsv" else ",")
+        self.found = delimiter or self._sniff(file.suffix)
+        self._delimiter = self.found or ("\t" if file.suffix == ".tsv" else ",")
         self._quoting: int = csv.QUOTE_MINIMAL
         if self._delimiter == "\t" and b'"' in self._data:
             try:
@@ -45,7 +45,7 @@ class Delimited:
         scores = {}
         for delimiter in _DELIMITERS:
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            rows = [Row(0, cells) for cells in reader if "".join(cells).strip()]
+            rows = [RawRow(0, cells) for cells in reader if "".join(cells).strip()]
             width = layout.usual_width(rows)
             is_listed = delimiter in ";|" and suffix == ".csv" and self._is_one_column(rows)
             if any(row.reach > 1 for row in rows) and not is_listed:
@@ -53,14 +53,14 @@ class Delimited:
         return max(scores, key=scores.__getitem__, default=None)
 
     @staticmethod
-    def _is_one_column(rows: list[Row]) -> bool:
+    def _is_one_column(rows: list[RawRow]) -> bool:
         """A lone header over cells that hold lists of several lengths."""
         if not rows or len(rows[0].cells) > 1 or " " in rows[0].cells[0]:
             return False
         is_item = any(rows[0].cells[0] in row.cells for row in rows[1:])
         return not is_item and len({len(row.cells) for row in rows[1:]}) > 1
 
-    def rows(self, data: bytes | None = None, first_line: int = 1) -> Iterator[Row]:
+    def rows(self, data: bytes | None = None, first_line: int = 1) -> Iterator[RawRow]:
         lines = io.TextIOWrapper(io.BytesIO(self._data if data is None else data), encoding="utf-8", newline="")
         reader = csv.reader(
             (line.rstrip(" \n") + "\n" if line.endswith('" \n') else line for line in lines),
@@ -72,7 +72,7 @@ class Delimited:
         line = first_line
         try:
             for cells in reader:
-                yield Row(line, cells)
+                yield RawRow(line, cells)
                 line = first_line + reader.line_num
         except csv.Error as error:
             is_long = "field limit" in str(error)
@@ -81,7 +81,7 @@ class Delimited:
                 f"{self._name}, line {line}: {cause}a quote that is not closed where the cell ends"
             ) from error
 
-    def table(self, no_header: bool) -> Table:
+    def table(self, no_header: bool) -> TextTable:
         notes: list[str] = []
         table = self._regular_table(no_header, notes)
         if table is None:
@@ -89,7 +89,7 @@ class Delimited:
         self._notes += notes
         return replace(table, may_use_decimal_comma=self._delimiter == ";")
 
-    def _regular_table(self, no_header: bool, notes: list[str]) -> Table | None:
+    def _regular_table(self, no_header: bool, notes: list[str]) -> TextTable | None:
         data = self._data
         if (
             self._delimiter == " "

@@ -1,7 +1,8 @@
-"""Typed tables: Parquet files, and pandas, Polars and Arrow frames."""
+"""Typed columns as text cells: Arrow tables, and pandas and Polars frames."""
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,33 +14,17 @@ from ersm.columns.strings import strings_of, to_numpy
 from ersm.core.arrays import Array, integers, offsets
 from ersm.core.errors import ErsmError
 from ersm.options import ReadOptions
-from ersm.readers.content import Content, check_unzipped
-from ersm.readers.table import CellEncoder, Cells, Table, cell_text
+from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable, cell_text
 
 FRAME = "the data frame"
 
 
-def read_parquet(content: Content, options: ReadOptions) -> Table:
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(pa.BufferReader(content.data))
-        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        size = sum(max(group.total_byte_size, group.num_rows * group.num_columns) for group in groups)
-        check_unzipped(content.name, size, len(content.data))
-        texts = [field.name for field in file.schema_arrow if field.type in (pa.string(), pa.large_string())]
-        table = pq.ParquetFile(pa.BufferReader(content.data), read_dictionary=texts).read()
-        return _from_arrow(table, content.name, options)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise ErsmError(f"{content.name} cannot be read as Parquet: {error}") from error
-
-
-def read_frame(frame: Any, options: ReadOptions) -> Table:
+def read_frame(frame: Any, options: ReadOptions) -> TextTable:
     if hasattr(frame, "to_frame"):
         frame = frame.to_frame()
     if not hasattr(frame, "reset_index"):
         try:
-            return _from_arrow(pa.table(frame), FRAME, options)
+            return from_arrow(pa.table(frame), FRAME, options)
         except pa.ArrowException as error:
             raise ErsmError(f"cannot read this {type(frame).__name__} as a table: {error}") from error
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
@@ -52,18 +37,18 @@ def read_frame(frame: Any, options: ReadOptions) -> Table:
         except (pa.ArrowException, OverflowError, TypeError):  # Python objects of several types
             texts = ("" if is_null else cell_text(value) for value, is_null in zip(series, series.isna(), strict=True))
             cells.append(CellEncoder().add(texts).cells())
-    return Table.of(FRAME, names, cells)
+    return TextTable.of(FRAME, names, cells)
 
 
 def _zone(options: ReadOptions, column: str) -> str:
     return str(options.columns.get(column, {}).get("zone", "UTC"))
 
 
-def _from_arrow(table: Any, name: str, options: ReadOptions) -> Table:
+def from_arrow(table: Any, name: str, options: ReadOptions) -> TextTable:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     names = table.column_names
-    return Table.of(name, names, all_cells(table, [_zone(options, column) for column in names]))
+    return TextTable.of(name, names, all_cells(table, [_zone(options, column) for column in names]))
 
 
 def all_cells(table: Any, zones: Iterable[str]) -> list[Cells]:
@@ -77,7 +62,10 @@ def arrow_cells(column: Any, zone: str = "UTC") -> Cells:
         parts = [chunk.dictionary for chunk in column.chunks]
         firsts = offsets(integers(map(len, parts)))
         entries = (_positions(chunk.indices, first) for chunk, first in zip(column.chunks, firsts, strict=False))
-        return arrow_cells(pa.chunked_array(parts), zone).take(np.concatenate(list(entries)))
+        categories = arrow_cells(pa.chunked_array(parts), zone)
+        if kind.ordered:
+            categories = replace(categories, order=tuple(categories.values.to_pylist()))
+        return categories.take(np.concatenate(list(entries)))
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
     try:
         if is_list and not any(chunk.values.null_count for chunk in column.chunks):
