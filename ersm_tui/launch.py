@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import sys
+from dataclasses import replace
 from threading import Thread, Timer
 from typing import Annotated
 
@@ -38,6 +39,7 @@ def browse(
     """Browse an index, a data file or a database table by keyboard."""
     if theme not in (None, *THEMES):
         raise ErsmError(f"--theme must be {' or '.join(THEMES)}, not {theme!r}")
+    source = replace(source, on_caveat=lambda caveat: None)  # printing would spoil the screen
     settings = load_settings()
     settings.theme, settings.ascii = theme or settings.theme, ascii or settings.ascii
     state = _start(source, space)

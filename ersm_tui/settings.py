@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from ersm.frontend import ErsmError, suggestions
+from ersm.frontend import ErsmError, suggestions, yaml_json
 from ersm_tui.keys import COMMANDS, key_title
 
 THEMES = ("dark", "light")
@@ -34,25 +34,20 @@ def load_settings() -> Settings:
         return settings
     from textual.keys import Keys
 
-    from ersm.readers.input_file import read_file
-    from ersm.readers.yaml_json import fields_of, list_of, load_yaml, pairs_of, text_of
-
-    fields = fields_of(
-        load_yaml(read_file(path, None, []).text, str(path)), ("theme", "ascii", "mouse", "keys"), str(path)
-    )
+    fields = yaml_json.fields_of(yaml_json.read_yaml(path), ("theme", "ascii", "mouse", "keys"), str(path))
 
     def choice(name: str, *choices: str) -> str:
-        if (text := text_of(fields[name], f"{path}: {name}").lower()) not in choices:
+        if (text := yaml_json.text_of(fields[name], f"{path}: {name}").lower()) not in choices:
             raise ErsmError(f"{path}: {name} must be {' or '.join(choices)}, not {text!r}")
         return text
 
     for name in fields.keys() - {"keys"}:
         setattr(settings, name, choice(name, *THEMES) if name == "theme" else choice(name, "true", "false") == "true")
     chosen: dict[str, str] = {}
-    for command, keys in (remapped := pairs_of(fields.get("keys"), f"{path}: keys")):
+    for command, keys in (remapped := yaml_json.pairs_of(fields.get("keys"), f"{path}: keys")):
         if command not in COMMANDS:
             raise ErsmError(f"{path}: there is no command {command!r}.{suggestions(command, COMMANDS)}")
-        for written in (text_of(key, f"{path}: {command}") for key in list_of(keys)):
+        for written in (yaml_json.text_of(key, f"{path}: {command}") for key in yaml_json.list_of(keys)):
             key = written if len(written) == 1 else written.lower().replace("-", "+")
             if len(key) > 1 and not key.startswith("alt+") and key not in {own.value for own in Keys}:
                 raise ErsmError(f"{path}: {written!r} is no key; write one such as x, f2, space or ctrl+x")

@@ -17,6 +17,7 @@ import typer.main
 import ersm
 from ersm.cli import commands
 from ersm.core import limits
+from ersm.readers.formats import FORMAT_NAMES
 from ersm_tui import launch
 from ersm_tui.keys import COMMANDS, key_title
 from ersm_tui.settings import load_settings, settings_path
@@ -105,3 +106,8 @@ def test_every_public_name_has_an_entry():
 def test_every_limit_has_an_entry():
     stated = dict(re.findall(r"\| `(\w+)` \| ([0-9,]+) \|", page("limits")))
     assert stated == {name: f"{value:,}" for name, value in vars(limits).items() if name.isupper()}
+
+
+def test_every_format_has_an_entry():
+    rows = re.findall(r"(?m)^\| (`.*?`) \|", page("inputs").split("## Formats")[1].split("\n#")[0])
+    assert set(re.findall(r"`(\w+)`", "".join(rows))) == set(FORMAT_NAMES)

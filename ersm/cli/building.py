@@ -82,7 +82,8 @@ def info(source: Source, as_json: Json = False) -> None:
         print(json.dumps(summary))
         return
     for note in lattice.notes:
-        tell(note)
+        if note not in lattice.caveats:  # opening has told those
+            tell(note)
     for name, value in summary.items():
         shown = ", ".join(value) if isinstance(value, list) else "on demand" if value is None else f"{value:,.12g}"
         text.show([f"{name:10} {shown}"] if shown else [])

@@ -17,6 +17,7 @@ from ersm.backends.protocols import ROOT, Backend, Counts, Label, Tally
 from ersm.core.arrays import Array, integers
 from ersm.core.errors import ErsmError
 from ersm.core.exact import ROUNDING_ERROR
+from ersm.core.notes import caveats_among
 from ersm.explore import operations
 from ersm.explore.condition import parse_condition
 from ersm.explore.distance import Distance
@@ -62,6 +63,11 @@ class Lattice:
     def _narrow(self, clauses: frozenset[Clause]) -> Lattice:
         scope = tuple(sorted(clauses, key=lambda clause: clause.text))
         return Lattice(self.counts.within(scope), self.min_card, scope=scope, whole=self)
+
+    @property
+    def caveats(self) -> list[str]:
+        """Those of `notes` that change what the data means: what reading skipped, merged or guessed."""
+        return caveats_among(self.notes)
 
     @property
     def is_mined(self) -> bool:

@@ -25,6 +25,7 @@ from ersm.frontend.source import Source
 from ersm.index import store
 from ersm.mining.listener import Listener
 from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
+from ersm.readers import yaml_json
 
 __all__ = [
     "ANY",
@@ -82,4 +83,5 @@ __all__ = [
     "write_json",
     "write_resources",
     "write_result",
+    "yaml_json",
 ]

@@ -15,6 +15,7 @@ from ersm import __version__
 from ersm.core.errors import ErsmError, describe
 from ersm.core.text import visible
 from ersm.frontend.source import READING_FLAGS, Source
+from ersm.readers.formats import FORMAT_NAMES
 
 _SOURCE_HELP = "An index, a data file, - for standard input, or a database URL."
 _MIN_CARD_HELP = "The fewest resources in a space: a count, a percentage, or auto."
@@ -28,7 +29,8 @@ def _reading_flags() -> Iterator[inspect.Parameter]:
     yield _parameter("min_card", Annotated[str | None, typer.Option(help=_MIN_CARD_HELP, metavar="N|P%|auto")])
     for field in READING_FLAGS:
         flag, metavar = "--" + field.name.replace("_", "-"), field.metadata["metavar"]
-        option = typer.Option(flag, help=field.metadata["help"], metavar=metavar or None, rich_help_panel="Reading")
+        text = field.metadata["help"].format(formats=", ".join(FORMAT_NAMES))
+        option = typer.Option(flag, help=text, metavar=metavar or None, rich_help_panel="Reading")
         yield _parameter(field.name, Annotated[(str | None) if metavar else (bool | None), option])
 
 
@@ -41,7 +43,7 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
     def run(source: str, **values: Any) -> None:
         options = {flag.name: value for flag in flags if (value := values.pop(flag.name)) not in (None, False)}
         with clean_exit():
-            command(Source(source, options.pop("min_card", None), options), **values)
+            command(Source(source, options.pop("min_card", None), options, on_caveat=tell), **values)
 
     argument = first.replace(annotation=Annotated[str, typer.Argument(help=_SOURCE_HELP, metavar="SOURCE")])
     run.__signature__ = inspect.Signature([argument, *own, *flags])  # type: ignore[attr-defined]

@@ -1,6 +1,7 @@
 """A source as the user named it, which can be opened again."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from ersm import api
 from ersm.backends.bitmaps import Bitmaps
 from ersm.core.errors import ErsmError
+from ersm.core.notes import caveats_among
 from ersm.explore.lattice import Lattice
 from ersm.explore.user_state import UserState
 from ersm.options import ReadOptions
@@ -22,9 +24,13 @@ class Source:
     path: str
     min_card: str | None
     options: dict[str, Any]
+    on_caveat: Callable[[str], None] = lambda caveat: None  # hears what reading skipped or guessed
 
     def open(self) -> Lattice:
-        return api.open(self.path, self.min_card, **self.options)
+        lattice = api.open(self.path, self.min_card, **self.options)
+        for caveat in lattice.caveats:
+            self.on_caveat(caveat)
+        return lattice
 
     def open_in_memory(self) -> Lattice:
         """Like `open`, but a database table's rows are fetched."""
@@ -39,8 +45,11 @@ class Source:
         from ersm.readers.config import config_text
         from ersm.readers.reading import read_draft
 
-        options = api.read_options(self.options)
-        return config_text(options, read_draft(api.readable(self.path, options, []), options, []).plan)
+        options, notes = api.read_options(self.options), list[str]()
+        draft = read_draft(api.readable(self.path, options, notes), options, notes)
+        for caveat in caveats_among(notes):
+            self.on_caveat(caveat)
+        return config_text(options, draft.plan)
 
     @property
     def address(self) -> str:

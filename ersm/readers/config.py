@@ -15,8 +15,7 @@ from ersm.model.context import Order
 from ersm.model.names import split_terms, unquoted
 from ersm.options import ReadOptions
 from ersm.readers.formats import resolve_format_name
-from ersm.readers.input_file import read_file
-from ersm.readers.yaml_json import fields_of, from_python, is_empty, list_of, load_yaml, pairs_of, text_of
+from ersm.readers.yaml_json import fields_of, from_python, is_empty, list_of, pairs_of, read_yaml, text_of
 
 if TYPE_CHECKING:
     from ersm.columns.plan import Plan
@@ -38,11 +37,10 @@ def make_options(keywords: Mapping[str, Any]) -> ReadOptions:
         raise ErsmError(f"there is no option {key!r}.{suggestions(key, _OPTIONS)}")
     values = {}
     if (config := keywords.get("config")) is not None:
-        file = read_file(config, None, [])
         allowed = tuple(key for key in _OPTIONS if key != "config")
-        for key, value in fields_of(load_yaml(file.text, file.name), allowed, file.name).items():
+        for key, value in fields_of(read_yaml(config), allowed, str(config)).items():
             if not is_empty(value):
-                values[key] = _checked(key, value, f"{file.name}: {key}")
+                values[key] = _checked(key, value, f"{config}: {key}")
                 if _OPTIONS[key].metadata.get("metavar") == "FILE":
                     values[key] = Path(config).parent / Path(values[key]).expanduser()
     for key, value in keywords.items():

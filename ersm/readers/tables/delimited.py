@@ -48,7 +48,8 @@ class Delimited:
             rows = [RawRow(0, cells) for cells in reader if "".join(cells).strip()]
             width = layout.usual_width(rows)
             is_listed = delimiter in ";|" and suffix == ".csv" and self._is_one_column(rows)
-            if any(row.reach > 1 for row in rows) and not is_listed:
+            has_stray_quotes = any(cell.count('"') == 1 for row in rows[:-1] for cell in row.cells) and delimiter == ","
+            if any(row.reach > 1 for row in rows) and not is_listed and not (has_stray_quotes and scores):
                 scores[delimiter] = sum(len(row.cells) == width for row in rows) + sum(len(r.cells) > 1 for r in rows)
         return max(scores, key=scores.__getitem__, default=None)
 

@@ -84,8 +84,8 @@ def read_tagging(table: TextTable, options: ReadOptions, read_table: TableReader
     if options.tag_names is not None:
         tags = _named(tags, read_table(options.tag_names), tag, notes)
         given["kind"] = "values"
-    own = {tag: given | dict(options.columns.get(tag, {}))}
-    tag_options = ReadOptions(facets=(tag,), columns=own, lowercase=options.lowercase)
+    rules = {tag: given | dict(options.columns.get(tag, {}))}
+    tag_options = ReadOptions(facets=(tag,), columns=rules, lowercase=options.lowercase)
     plan = make_plan(replace(table, columns={tag: tags}).profiles(), tag_options)
     rule = plan.rules[tag]
     notes += [f"{tag}: {rule}", *plan.remarks]
@@ -151,9 +151,9 @@ def _joined(
     notes.append(
         f"{further.name}: {len(rows) - len(names):,} rows have no tags; {len(rows) - listed:,} resources no row"
     )
-    own = {name: rule for name, rule in options.columns.items() if name != options.tag}
-    own_options = replace(options, id=options.id or key, weight=options.weight if weighs else None, columns=own)
-    draft = read_rows(replace(further, columns=further.columns | {key: keys}), own_options, notes)
+    rules = {name: rule for name, rule in options.columns.items() if name != options.tag}
+    further_options = replace(options, id=options.id or key, weight=options.weight if weighs else None, columns=rules)
+    draft = read_rows(replace(further, columns=further.columns | {key: keys}), further_options, notes)
     return draft, row_of[resources], list(rows)
 
 

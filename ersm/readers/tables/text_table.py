@@ -67,8 +67,8 @@ class TextTable:
     def of(cls, name: str, header: Sequence[str], cells: Sequence[Cells], **fields: Any) -> TextTable:
         check_width(name, len(header))
         names = column_names(header)
-        for column, own in zip(names, cells, strict=True):
-            if to_numpy(pc.binary_length(own.values)).max(initial=0) > limits.CELL_BYTES:
+        for column, column_cells in zip(names, cells, strict=True):
+            if to_numpy(pc.binary_length(column_cells.values)).max(initial=0) > limits.CELL_BYTES:
                 raise LimitError(f"{name}: column {column!r} has a cell of more than {limits.CELL_BYTES:,} bytes")
         return cls(name, dict(zip(names, cells, strict=True)), len(cells[0].codes) if cells else 0, **fields)
 
@@ -85,8 +85,14 @@ class TextTable:
 
     def profiles(self) -> list[Profile]:
         return [
-            Profile(name, own.values, np.bincount(own.codes, minlength=len(own.values)), self.rows, is_list=own.is_list)
-            for name, own in self.columns.items()
+            Profile(
+                name,
+                cells.values,
+                np.bincount(cells.codes, minlength=len(cells.values)),
+                self.rows,
+                is_list=cells.is_list,
+            )
+            for name, cells in self.columns.items()
         ]
 
 
