@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from html import escape
 from typing import IO, NamedTuple
 
-import numpy as np
-
 from ersm.core.arrays import chunks
 from ersm.core.cancel import checkpoint
 from ersm.core.text import number_text, visible
@@ -31,20 +29,8 @@ def _nodes(spaces: Spaces) -> Iterator[_Node]:
         yield from map(_Node, range(batch.start, batch.stop), cards, weights, views)
 
 
-def _successors(spaces: Spaces) -> Iterator[list[int]]:
-    """For each space, those of its successors that are listed too."""
-    lowest = max(int(spaces.cards.min(initial=spaces.lattice.min_card)), 1)
-    ids = np.full(int(spaces.numbers.max(initial=0)) + 2, -1)
-    ids[spaces.numbers] = np.arange(len(spaces))
-    for batch in chunks(len(spaces), _BATCH):
-        checkpoint()
-        below = spaces.backend.successors(spaces.numbers[batch], lowest)
-        below = below.where(below.items < len(ids)).mapped(ids)
-        yield from below.where(below.items >= 0).tolist()
-
-
 def _edges(spaces: Spaces) -> Iterator[tuple[int, int]]:
-    return ((source, target) for source, targets in enumerate(_successors(spaces)) for target in targets)
+    return ((source, target) for source, targets in enumerate(spaces.cover_edges()) for target in targets)
 
 
 def write_dot(file: IO[str], spaces: Spaces) -> None:
@@ -85,5 +71,5 @@ def write_node_link(file: IO[str], spaces: Spaces) -> None:
 
 
 def write_node_rows(file: IO[str], spaces: Spaces) -> None:
-    pairs = zip(_nodes(spaces), _successors(spaces), strict=True)
+    pairs = zip(_nodes(spaces), spaces.cover_edges(), strict=True)
     write_csv(file, (node._asdict() | {"successors": " ".join(map(str, below))} for node, below in pairs))

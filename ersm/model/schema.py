@@ -41,6 +41,12 @@ class Schema:
         return not len(self.parents.items)
 
     @cached_property
+    def is_bare(self) -> Array:
+        """Which concepts are bare columns: they say only that a cell is not missing. A column of marks is not one."""
+        tops = {Concept(None, concept.column) for concept in self.concepts if concept.column is not None}
+        return np.fromiter((concept in tops for concept in self.concepts), bool, len(self))
+
+    @cached_property
     def depths(self) -> Array:
         """The longest way from each concept to the top. Raises on a cycle."""
         waiting = self.parents.lengths()
