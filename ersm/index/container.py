@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest as checksum
 
 from ersm.core.arrays import Array, chunks, distinct
 from ersm.core.errors import ErsmError
+from ersm.core.signature import file_head
 
 MAGIC = b"\x89ERSMIDX"
 VERSION = 1
@@ -23,10 +24,7 @@ _DTYPES = {"|u1", "<u2", "<u4", "<i4", "<i8", "<f8"}
 
 
 def is_index(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+    return file_head(path).startswith(MAGIC)
 
 
 def _padding(size: int) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from ersm.core.errors import ErsmError
+from ersm.core.signature import database_kind
 
 _ENGINES = {"postgres": "postgresql", "mariadb": "mysql", "sc": "spark"}
 _ENGINES |= {name: name for name in ("sqlite", "duckdb", "postgresql", "mysql")}
@@ -46,7 +47,7 @@ def is_database(source: object) -> bool:
         return False
     text = os.fspath(source)
     match = _SCHEME.match(text)
-    return match[1].lower() in _ENGINES if match else _file_engine(text) is not None
+    return match[1].lower() in _ENGINES if match else database_kind(os.path.expanduser(text)) is not None
 
 
 def public_address(source: str) -> str:
@@ -57,9 +58,9 @@ def public_address(source: str) -> str:
 def parse_address(source: str) -> Address:
     source = os.fspath(source)
     if not (match := _SCHEME.match(source)):
-        if (engine := _file_engine(source)) is None:
+        if (engine := database_kind(os.path.expanduser(source))) is None:
             raise ErsmError("that is neither a database URL nor a SQLite or DuckDB file")
-        return Address(engine, "", os.path.abspath(source))
+        return Address(engine, "", os.path.abspath(os.path.expanduser(source)))
     scheme, rest = match[1].lower(), source[match.end() :]
     if (engine := _ENGINES.get(scheme)) is None:
         raise ErsmError(f"{scheme}:// is no known database; the schemes are {', '.join(sorted(_ENGINES))}")
@@ -82,16 +83,3 @@ def _split_login(rest: str) -> tuple[str, str]:
         if not is_in_password and all(map(_HOST.fullmatch, hosts.split(","))):
             end = rest.rfind("@", 0, parameter.start())
     return rest[: max(end, 0)], rest[end + 1 :]
-
-
-def _file_engine(path: str) -> str | None:
-    if not os.path.isfile(path):  # reading a pipe would take bytes from its reader
-        return None
-    try:
-        with open(path, "rb") as file:
-            head = file.read(20)
-    except OSError:
-        return None
-    if head.startswith(b"SQLite format 3\0"):
-        return "sqlite"
-    return "duckdb" if head[8:12] == b"DUCK" and b"\0" in head[12:] else None
