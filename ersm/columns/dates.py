@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ersm.columns.numbers import parse_numbers
-from ersm.columns.strings import Strings, encoded, matching, picked
+from ersm.columns.strings import Strings, among, encoded, matching, picked
 from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError
 
@@ -29,6 +29,7 @@ _SPELLINGS = [
 ]
 _ALL_DIGITS = re.compile(rf"(?P<d>[0-9]{{1,2}})(?P<s>[-/.])(?P<m>[0-9]{{1,2}})(?P=s){_YEAR}")
 _MAY_BE_DATE = r"^.{0,24}[0-9]{2}.{0,40}$"
+_ENDLESS_DAYS = {10**9: "infinity", -(10**9): "-infinity"}  # PostgreSQL's and DuckDB's, after and before any date
 ORDERS = ("dmy", "mdy", "ymd")
 
 
@@ -62,6 +63,8 @@ def parse_days(values: Strings, order: str | None) -> Array:
     positions, codes, texts = _day_texts(values)
     days = np.full(len(values), np.nan)
     days[positions] = np.array([_day(text, order) for text in texts], float)[codes]
+    for day, name in _ENDLESS_DAYS.items():
+        days[among(values, [name])] = day
     return days
 
 
@@ -140,5 +143,7 @@ def _possible_orders(texts: list[str]) -> list[str]:
 
 def day_names(day: int) -> list[str]:
     """The year, the month and the day."""
+    if day in _ENDLESS_DAYS:
+        return [_ENDLESS_DAYS[day]]
     names = [f"{day // 10000:04}", f"{day // 10000:04}-{day // 100 % 100:02}"]
     return [*names, f"{names[1]}-{day % 100:02}"] if day % 100 else names

@@ -92,7 +92,7 @@ class Inference:
 
     @cached_property
     def decimals(self) -> list[str]:
-        return [] if self.profile.is_list else decimal_marks(self.values)
+        return [] if self.profile.is_list or self.given.get("type") == "text" else decimal_marks(self.values)
 
     @cached_property
     def shows_decimal(self) -> str | None:

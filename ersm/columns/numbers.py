@@ -12,6 +12,7 @@ _EXPONENT = r"(?:[eE][-+]?[0-9]{1,3})?"
 # Leading zeros mark a code, and over fifteen digits would not survive as a float.
 _WHOLE = r"(?:0|[1-9][0-9]{0,14})"
 _PLAIN = rf"^-?(?:{_WHOLE}(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}$"
+_LONG_WHOLE = r"^-?[1-9][0-9]{15,}$"  # a number only in a column that is known to hold numbers, such as the weight
 _SIGNS = "$€£¥%"
 _UNIT = rf"(?:[{_SPACES}]?[{_SIGNS}][{_SPACES}]?)?"
 STRAY_VALUES = 3  # such as "?" or "unknown" among numbers
@@ -59,6 +60,7 @@ def parse_numbers(values: Strings, decimal: str) -> Array:
     """NaN for what is no number."""
     numbers: Array = np.full(len(values), np.nan)
     plain = is_plain(values) if decimal == "." else np.zeros(len(values), bool)
+    plain = plain | matching(values, _LONG_WHOLE)
     numbers[plain] = to_numpy(picked(values, plain).cast(pa.float64()))
     if len(others := np.flatnonzero(~plain)):
         others = others[is_number(picked(values, others), decimal)]

@@ -14,6 +14,7 @@ from pathlib import Path
 from ersm.core import limits
 from ersm.core.errors import ErsmError, LimitError, describe
 from ersm.core.notes import Caveat
+from ersm.core.signature import database_kind
 from ersm.options import FilePath
 
 _ALWAYS_UNZIPPED = 64 << 20
@@ -77,6 +78,8 @@ def check_unzipped(name: str, size: int, zipped_size: int) -> None:
 def read_file(path: FilePath, encoding: str | None, notes: list[str]) -> InputFile:
     is_stdin = os.fspath(path) == "-"
     name = "standard input" if is_stdin else os.fspath(path)
+    if database_kind(os.path.expanduser(path)):  # reading it would drop this process's locks on it
+        raise ErsmError(f"{name} is a database, which can only be the source itself")
     try:
         data = sys.stdin.buffer.read() if is_stdin else Path(path).expanduser().read_bytes()
     except OSError as error:

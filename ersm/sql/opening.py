@@ -10,7 +10,7 @@ from ersm.model.schema import SchemaBuilder
 from ersm.options import ReadOptions
 from ersm.readers.context_draft import no_resources
 from ersm.readers.reading import add_hierarchy
-from ersm.readers.tables.resources import naming_columns, with_key
+from ersm.readers.tables.resources import naming_columns, with_declared
 from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable
 from ersm.sql import syntax
 from ersm.sql.address import parse_address
@@ -45,7 +45,7 @@ def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts
     profiles = {name: profile for name, (profile, _) in profiled.items()}
     if not all(profile.rows for profile in profiles.values()):
         raise no_resources(relation.name)
-    plan = make_plan(list(profiles.values()), with_key(options, relation.primary_key))
+    plan = make_plan(list(profiles.values()), with_declared(options, relation.primary_key, ()))
     notes += plan.lines()
     columns = {name: SqlColumn(relation, name, plan.rules[name], values) for name, (_, values) in profiled.items()}
 

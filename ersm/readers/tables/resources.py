@@ -25,7 +25,9 @@ from ersm.readers.tables.text_table import KEY_SEPARATOR, Cells, TextTable
 def read_rows(table: TextTable, options: ReadOptions, notes: list[str]) -> ContextDraft:
     if not table.rows:
         raise no_resources(table.name)
-    plan = make_plan(table.profiles(), with_key(options, table.primary_key), table.may_use_decimal_comma)
+    plan = make_plan(
+        table.profiles(), with_declared(options, table.primary_key, table.text_columns), table.may_use_decimal_comma
+    )
     notes += plan.lines()
     draft = ContextDraft(SchemaBuilder(), numbered(table.rows), plan=plan, tagged=False)
     marks: list[Block] = []
@@ -55,10 +57,11 @@ def read_rows(table: TextTable, options: ReadOptions, notes: list[str]) -> Conte
     return draft
 
 
-def with_key(options: ReadOptions, primary_key: tuple[str, ...] | None) -> ReadOptions:
+def with_declared(options: ReadOptions, primary_key: tuple[str, ...] | None, texts: tuple[str, ...]) -> ReadOptions:
+    """The options, filled in from what a database declares: its key, and the columns that can only be text."""
     if options.id is None and primary_key and len(primary_key) == 1:
-        return replace(options, id=primary_key[0])
-    return options
+        options = replace(options, id=primary_key[0])
+    return replace(options, columns={name: {"type": "text"} for name in texts} | dict(options.columns))
 
 
 def naming_columns(plan: Plan, options: ReadOptions, primary_key: tuple[str, ...]) -> tuple[str, ...]:

@@ -62,6 +62,7 @@ class TextTable:
     has_header: bool = True
     may_use_decimal_comma: bool = False
     primary_key: tuple[str, ...] | None = None  # of a database table, where it may be empty
+    text_columns: tuple[str, ...] = ()  # by their declared type, even where a cell looks like a number
 
     @classmethod
     def of(cls, name: str, header: Sequence[str], cells: Sequence[Cells], **fields: Any) -> TextTable:
