@@ -9,13 +9,15 @@ import numpy as np
 from pyroaring import BitMap
 
 from ersm.backends.extents import Extents, bitmap_of, members
-from ersm.backends.protocols import GridGroups, Groups, Label, Page, Sorting, Tally
+from ersm.backends.merging import merge_rows, restricted
+from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Sorting, Tally, Total
 from ersm.core import limits
 from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
 from ersm.core.cancel import checkpoint
 from ersm.core.text import natural_key, unique_names
 from ersm.model.context import Column, Context, Order
 from ersm.model.scope import Between, Has, Scope, Test
+from ersm.model.variable import Indicator, SquaredDeviation, Variable
 
 _PAGE = 1 << 14
 _FEW_RESOURCES = 50  # one in so many
@@ -38,6 +40,7 @@ class Bitmaps:
         self._extents = extents or Extents(context)
         self._scope = BitMap(range(len(context))) if scope is None else scope
         self._selected = lru_cache(8)(self._select)
+        self._indicated = lru_cache(2)(self._indicate)
         self._sorted = lru_cache(1)(self._sort)
 
     def within(self, scope: Scope) -> Bitmaps:
@@ -128,7 +131,7 @@ class Bitmaps:
             masks, sums = np.flatnonzero(cards), cards if weights is None else np.bincount(words[0], weights)
             yield Groups(masks[:, None], cards[masks], sums[masks].astype(float))
 
-    def grid_groups(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[GridGroups]:
+    def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]:
         selected = self.members(label)
         for part in chunks(len(selected), _ROWS_AT_ONCE):
             resources = selected[part]
@@ -148,13 +151,60 @@ class Bitmaps:
                 parts.append(positions.where(on_axis).take(block.codes[resources]))
         return parts[0] if len(parts) == 1 else Ragged.united(parts, len(resources))
 
-    def _cell_numbers(self, name: str, resources: Array) -> Array:
-        column = self._columns[name]
-        return np.asarray(_numbers(column)[column.codes[resources]])
+    def _rows(self, label: Label) -> Array | slice:
+        """The selected resources, as an index into arrays."""
+        return slice(None) if len(self._selected(label)) == len(self.context) else self.members(label)
 
-    def measure(self, label: Label, column: str) -> tuple[float, int]:
-        numbers = self._cell_numbers(column, self.members(label))
-        return float(np.nansum(numbers)), int((~np.isnan(numbers)).sum())
+    def _cell_numbers(self, variable: Variable, resources: Array | slice) -> Array:
+        """The variable's number for each of the resources, or NaN."""
+        if isinstance(variable, Indicator):
+            return self._indicated(variable)[resources]
+        column = self._columns[variable.column if isinstance(variable, SquaredDeviation) else variable]
+        numbers = _numbers(column)[:]
+        if isinstance(variable, SquaredDeviation):
+            numbers = (numbers - variable.centre) ** 2
+        return np.asarray(numbers.take(column.codes[resources]))
+
+    def _indicate(self, indicator: Indicator) -> Array:
+        numbers, known = np.full(len(self.context), np.nan), self.within(indicator.known)
+        numbers[known._rows(())] = 0
+        numbers[known.within(indicator.holds)._rows(())] = 1
+        return numbers
+
+    def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]:
+        resources, totals = self._rows(label), []
+        for variable in variables:
+            numbers = self._cell_numbers(variable, resources)
+            if (is_missing := np.isnan(numbers)).any():
+                numbers = numbers[~is_missing]
+            extremes = (float(numbers.min()), float(numbers.max())) if len(numbers) else (np.nan, np.nan)
+            totals.append(Total(len(numbers), float(numbers.sum()), *extremes))
+        return totals
+
+    def variable_tally(self, label: Label, variable: Variable, tally: Tally) -> Tally:
+        """Counts only the resources that change something: those with no number, and those whose number is not 0."""
+        resources = self.members(label)
+        numbers = self._cell_numbers(variable, resources)
+        is_missing = np.isnan(numbers)
+        missing, added = resources[is_missing], np.flatnonzero((numbers != 0) & ~is_missing)
+        cards = tally.cards - self.context.count(missing) if len(missing) else tally.cards
+        sums = self.context.count(resources[added], None if isinstance(variable, Indicator) else numbers[added])
+        return Tally(len(resources) - len(missing), float(numbers[added].sum()), cards, sums.astype(float))
+
+    def histogram(self, label: Label, column: str, edges: Array) -> tuple[Array, Array]:
+        numbers = _numbers(self._columns[column])[:]
+        counts = np.bincount(self._columns[column].codes[self._rows(label)], minlength=len(numbers))
+        numbers, counts = numbers[~np.isnan(numbers)], counts[~np.isnan(numbers)]
+        bins = np.searchsorted(edges, numbers, side="right")
+        return np.bincount(bins, counts, len(edges) + 1), np.bincount(bins, counts * numbers, len(edges) + 1)
+
+    def merged_rows(self, label: Label, concepts: Array, variables: Sequence[Variable] = ()) -> MergedRows:
+        resources, is_wanted = self._rows(label), np.zeros(len(self.schema), bool)
+        is_wanted[concepts] = True
+        blocks = [kept for block in self.context.blocks if (kept := restricted(block, is_wanted, resources))]
+        numbers = [self._cell_numbers(variable, resources) for variable in variables]
+        sums = [np.where(np.isnan(each), 0, each) for each in numbers]
+        return merge_rows(blocks, np.ones(len(self._selected(label)), np.int64), sums)
 
     def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
         resources = self.members(label)

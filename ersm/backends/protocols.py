@@ -8,9 +8,10 @@ from typing import NamedTuple, Protocol
 
 from ersm.core.arrays import Array, Ragged
 from ersm.core.text import unique_names
-from ersm.model.context import Context, Order
+from ersm.model.context import Block, Context, Order
 from ersm.model.schema import Schema
 from ersm.model.scope import Scope
+from ersm.model.variable import Variable
 
 Label = tuple[int, ...]
 ROOT = 0
@@ -48,6 +49,23 @@ class Tally(NamedTuple):
     weight: float
     cards: Array
     weights: Array
+
+
+class Total(NamedTuple):
+    """A variable over a selection. `least` and `greatest` are NaN where no resource has a number."""
+
+    known: int  # how many resources have a number
+    sum: float
+    least: float
+    greatest: float
+
+
+class MergedRows(NamedTuple):
+    """A selection in which one row may stand for several resources that have the same concepts."""
+
+    blocks: list[Block]  # no concept is in two of them
+    cards: Array  # by row, how many resources it stands for
+    sums: list[Array]  # for each variable that was asked for, its sum by row; a missing number adds nothing
 
 
 class Groups(NamedTuple):
@@ -147,10 +165,18 @@ class Counts(ConceptCounts, Protocol):
 
     def close(self) -> None: ...
 
-    def grid_groups(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[GridGroups]: ...
+    def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]: ...
 
-    def measure(self, label: Label, column: str) -> tuple[float, int]:
-        """The sum of a column of numbers, and how many cells hold one."""
+    def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]: ...
+
+    def variable_tally(self, label: Label, variable: Variable, tally: Tally) -> Tally:
+        """The label's `tally` again, of the resources that have a number, and with the variable in place of weight."""
+
+    def histogram(self, label: Label, column: str, edges: Array) -> tuple[Array, Array]:
+        """The count and the sum of the numbers under the first edge, between each two, and from the last one up."""
+
+    def merged_rows(self, label: Label, concepts: Array, variables: Sequence[Variable] = ()) -> MergedRows:
+        """Which of `concepts` the selected resources have. Equal rows are merged where that is cheap."""
 
     def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
         """Each distinct number of a column, or with none each weight, and how often it occurs."""

@@ -15,7 +15,7 @@ from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, chunks
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import ErsmError
-from ersm.core.text import rounded_text, visible
+from ersm.core.text import rounded_text, tidy, visible
 from ersm.explore.distance import Distance
 from ersm.explore.irreducible import irreducible_views
 from ersm.model.names import require_column
@@ -132,8 +132,10 @@ class Space:
 
     def measure(self, column: str) -> Measure:
         name = self.lattice.measure_column(column)
-        total, held = self.lattice.counts.measure(self.label, name) if self.card else (0.0, 0)
-        return Measure(total, total / held if held else None)
+        if not self.card:
+            return Measure(0.0, None)
+        (total,) = self.lattice.counts.totals(self.label, [name])
+        return Measure(tidy(total.sum), tidy(total.sum / total.known) if total.known else None)
 
     @property
     def measures(self) -> dict[str, Measure]:
@@ -174,7 +176,7 @@ def spaces_at(lattice: Lattice, backend: Backend, numbers: Array, *more: Iterabl
     fields = zip(
         numbers.tolist(),
         backend.cards(numbers).tolist(),
-        backend.weights(numbers).tolist(),
+        map(tidy, backend.weights(numbers).tolist()),
         map(tuple, intents.tolist()),
         lattice.schema.views(intents),
         *more,

@@ -8,17 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ersm.backends.protocols import GridGroups, Groups, Label, Page, Sorting, Tally
+from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Sorting, Tally, Total
 from ersm.core import limits
-from ersm.core.arrays import Array, Ragged
+from ersm.core.arrays import Array, Ragged, chunks
 from ersm.core.errors import ErsmError
 from ersm.model.context import Context, Order
 from ersm.model.schema import Schema
 from ersm.model.scope import Between, Has, Scope, Test
+from ersm.model.variable import Indicator, SquaredDeviation, Variable
 from ersm.sql import syntax
 from ersm.sql.concepts import Split, SqlConcepts
 from ersm.sql.engines.base import SqlRow
 from ersm.sql.implications import Inclusions
+from ersm.sql.merging import rows_of_groups
 from ersm.sql.relation import Relation
 from ersm.sql.resources import ResourceQueries
 from ersm.sql.tally import count_concepts
@@ -74,8 +76,17 @@ class SqlCounts:
     def _where(self, label: Label) -> str:
         return syntax.all_of([self.scope, *map(self.concepts.has, label)])
 
-    def _number(self, column: str) -> str:
-        return self.relation.engine.double(self.resources.columns[column].numeric.sql)
+    def _number(self, variable: Variable) -> str:
+        """SQL for a variable's number, which is NULL where it is missing."""
+        engine = self.relation.engine
+        if isinstance(variable, Indicator):
+            everywhere = replace(self, scope=syntax.ALWAYS)
+            bit = engine.double(f"CASE WHEN {everywhere.within(variable.holds).scope} THEN 1 ELSE 0 END")
+            return syntax.only_if(everywhere.within(variable.known).scope, bit)
+        if isinstance(variable, SquaredDeviation):
+            deviation = f"({self._number(variable.column)} - ({engine.number(variable.centre)}))"
+            return f"({deviation} * {deviation})"
+        return engine.double(self.resources.columns[variable].numeric.sql)
 
     def tally(self, label: Label) -> Tally:
         return count_concepts(self.relation, self.concepts, self._where(label), self.resources.weight, self.table_rows)
@@ -104,7 +115,7 @@ class SqlCounts:
                 np.array([list(map(int, word)) for word in words], np.int64).T, cards.astype(np.int64), weights
             )
 
-    def grid_groups(self, label: Label, axes: Sequence[Array], measure: str | None) -> Iterator[GridGroups]:
+    def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]:
         splits = [self.concepts.splits(axis) for axis in axes]
         more = [] if measure is None else [f"{function}({self._number(measure)})" for function in ("SUM", "COUNT")]
         for keys, amounts in self._grouped(label, [split.key for own in splits for split in own], more):
@@ -115,10 +126,36 @@ class SqlCounts:
             ]
             yield GridGroups(positions, list(amounts))
 
-    def measure(self, label: Label, column: str) -> tuple[float, int]:
-        number, rows = self._number(column), self.relation.rows(self._where(label))
-        total, held = self.relation.session.query(f"SELECT SUM({number}), COUNT({number}) {rows}")[0]
-        return float(total or 0), held
+    def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]:
+        totals = []
+        for part in chunks(len(variables), self.relation.engine.widest_select // 4):
+            numbers, names = syntax.aliased(map(self._number, variables[part]), "x")
+            items, _ = syntax.aliased((f"{of}({x})" for x in names for of in ("COUNT", "SUM", "MIN", "MAX")), "a")
+            rows = f"SELECT {', '.join(numbers)} {self.relation.rows(self._where(label))}"
+            found = np.array(self.relation.session.query(f"SELECT {', '.join(items)} FROM ({rows}) r"), float)
+            for known, total, least, greatest in found.reshape(-1, 4).tolist():
+                totals.append(Total(int(known), total if known else 0.0, least, greatest))
+        return totals
+
+    def variable_tally(self, label: Label, variable: Variable, tally: Tally) -> Tally:
+        number = self._number(variable)
+        where = syntax.all_of([self._where(label), f"{number} IS NOT NULL"])
+        return count_concepts(self.relation, self.concepts, where, number, self.table_rows)
+
+    def histogram(self, label: Label, column: str, edges: Array) -> tuple[Array, Array]:
+        starts = ["", *map(self.relation.engine.number, edges.tolist())]
+        key = syntax.stepped("x", [(start, str(place)) for place, start in enumerate(starts)])
+        numbers = f"SELECT {self._number(column)} AS x {self.relation.rows(self._where(label))}"
+        counts, sums = np.zeros((2, len(starts)))
+        sql = f"SELECT {key} AS k, COUNT(*) AS n, SUM(x) AS s FROM ({numbers}) r WHERE x IS NOT NULL GROUP BY 1"
+        for place, count, total in self.relation.session.query(sql):
+            counts[place], sums[place] = count, total
+        return counts, sums
+
+    def merged_rows(self, label: Label, concepts: Array, variables: Sequence[Variable] = ()) -> MergedRows:
+        splits = self.concepts.splits(concepts)
+        sums = [f"SUM({self._number(variable)})" for variable in variables]
+        return rows_of_groups(splits, self._grouped(label, [split.key for split in splits], sums), len(variables))
 
     def distribution(self, label: Label, column: str | None) -> Iterator[tuple[float, int]]:
         number = (self.resources.weight or self.relation.engine.double("1")) if column is None else self._number(column)
