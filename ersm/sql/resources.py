@@ -44,7 +44,7 @@ class ResourceQueries:
         numbers = (
             f"ROW_NUMBER() OVER (PARTITION BY {name} {order}) AS ersm_repeat, ROW_NUMBER() OVER ({order}) AS ersm_row"
         )
-        return f"SELECT {self.relation.all_columns}, {numbers} {self.relation.rows()}"
+        return f"SELECT t.*, {numbers} FROM (SELECT {self.relation.all_columns} {self.relation.rows()}) t"
 
     def _page_of(self, batch: list[SqlRow]) -> Page:
         fetched = list(zip(*batch, strict=True))

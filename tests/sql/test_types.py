@@ -102,6 +102,7 @@ def test_weights_that_overflow_are_refused(database, live):
 
 
 def test_regular_expressions_mean_the_same(database):
+    database.execute("SELECT 1")  # which makes the file of a database that has one
     with closing(session_for(database.url, ReadOptions())) as session:
         engine = session.engine
         text = engine.exact(engine.string("Éa1.b22"))

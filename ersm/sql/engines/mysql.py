@@ -24,11 +24,11 @@ from ersm.sql.engines.base import (
 from ersm.sql.field import Field
 
 _SETTINGS = (
-    "sql_mode = ''",
+    "sql_mode = 'NO_ENGINE_SUBSTITUTION'",  # as good as none, which a hint cannot spell
     "time_zone = '+00:00'",
     "max_sort_length = 8192",
     "sort_buffer_size = 16777216",
-    "sql_select_limit = 18446744073709551615",
+    f"sql_select_limit = {(1 << 63) - 1}",
 )
 _MARIADB_PREFIX = f"/*M! SET STATEMENT {', '.join(_SETTINGS)} FOR */ "
 _MYSQL_HINT = f" /*+ {' '.join(f'SET_VAR({setting})' for setting in _SETTINGS)} */"

@@ -88,7 +88,7 @@ class _UnsharedReader:
         self._current: sqlite3.Connection | None = None
 
     def connection(self) -> Connection:
-        return Connection(self._rows, lambda: self._current and self._current.interrupt(), self._close)
+        return Connection(self._rows, self._interrupt, self._close)
 
     def _rows(self, sql: str) -> Iterator[SqlRow]:
         written = self._path.stat().st_mtime_ns
@@ -103,6 +103,10 @@ class _UnsharedReader:
         self._close()
         if self._path.stat().st_mtime_ns != written:
             raise DatabaseError(f"{self._path} was written to while it was read; try again")
+
+    def _interrupt(self) -> None:
+        if self._current:
+            self._current.interrupt()
 
     def _close(self) -> None:
         if self._current:
