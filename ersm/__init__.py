@@ -3,6 +3,7 @@
 from ersm.api import build, open
 from ersm.backends.protocols import Resource
 from ersm.core.errors import DatabaseError, ErsmError, LimitError
+from ersm.diagram.diagram import Diagram
 from ersm.explore.grid import Cell, Grid
 from ersm.explore.lattice import Lattice
 from ersm.explore.space import Space, Spaces
@@ -13,6 +14,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Cell",
     "DatabaseError",
+    "Diagram",
     "ErsmError",
     "Grid",
     "Lattice",

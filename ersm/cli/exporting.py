@@ -9,6 +9,7 @@ from ersm.cli.output import format_by_name, writing
 from ersm.frontend import EXPORT_FORMATS, Source, export_lattice, tell, with_source, write_resources
 
 _FORMAT_HELP = "What to write. The default is by the ending of -o, or else json."
+_REDUCED_HELP = "Write dot as a line diagram, as svg and tikz are: each concept and resource once, and the bottom."
 
 
 @with_source
@@ -35,12 +36,16 @@ def export(
     around: Annotated[str | None, typer.Argument(metavar="[SPACE]", help="Only around this space.")] = None,
     format: Annotated[str | None, typer.Option(metavar="|".join(EXPORT_FORMATS), help=_FORMAT_HELP)] = None,
     steps: Annotated[int, typer.Option(min=0, metavar="N", help="How many edges from SPACE to go.")] = 1,
+    reduced: Annotated[bool, typer.Option("--reduced", help=_REDUCED_HELP)] = False,
+    no_bottom: Annotated[bool, typer.Option("--no-bottom", help="Leave the empty bottom out of a diagram.")] = False,
     output: Output = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write the lattice or a neighbourhood as a graph, its exact rules, or the context."""
-    format = "json" if as_json else (format or format_by_name(output, EXPORT_FORMATS) or "json").lower()
+    """Write the lattice or a neighbourhood as a graph or a line diagram, its exact rules, or the context."""
+    default = "dot" if reduced else "json"
+    format = "json" if as_json else (format or format_by_name(output, EXPORT_FORMATS) or default).lower()
     open_source = source.open_in_memory if format == "cxt" else source.open
     with writing(output, source, force) as file, open_source() as lattice:
-        export_lattice(lattice, file, format, None if around is None else lattice.search(around), steps)
+        space = None if around is None else lattice.search(around)
+        export_lattice(lattice, file, format, space, steps, reduced=reduced, bottom=not no_bottom)

@@ -52,8 +52,8 @@ def print_result(
 def format_by_name(path: Path | None, formats: Sequence[str]) -> str | None:
     """The format that a file's ending asks for. Under another format's ending, no program could open it."""
     ending = path.suffix.lower().removeprefix(".") if path else ""
-    ending = {"gv": "dot", "ctx": "cxt"}.get(ending, ending)
-    if ending in _OTHER_FORMATS:
+    ending = {"gv": "dot", "ctx": "cxt", "tex": "tikz"}.get(ending, ending)
+    if ending in _OTHER_FORMATS and ending not in formats:
         raise ErsmError(f"cannot write .{ending} files; the formats are {', '.join(formats)}")
     return ending if ending in formats else None
 

@@ -18,6 +18,7 @@ from ersm.core.arrays import Array, integers
 from ersm.core.errors import ErsmError
 from ersm.core.exact import ROUNDING_ERROR
 from ersm.core.notes import caveats_among
+from ersm.diagram.diagram import Diagram
 from ersm.explore import operations
 from ersm.explore.condition import parse_condition
 from ersm.explore.distance import Distance
@@ -31,6 +32,7 @@ from ersm.model.names import require_column
 from ersm.model.scope import Clause, Scope
 
 DELTA = 0.2
+_PICTURED_SPACES = 100
 
 
 class _Place(NamedTuple):
@@ -129,6 +131,31 @@ class Lattice:
             return no_spaces(self)
         backend = self.on_demand
         return Spaces(self, backend, operations.walk(backend, ROOT, lambda s: backend.successors(s, self.min_card))[0])
+
+    def spaces_if_few(self, most: int) -> Spaces | None:
+        """Every space, unless there are more than `most`. It gives up early, so it is quick on any lattice."""
+        if self._mined or not self.root.card:
+            return self.spaces() if self.size is None or self.size[0] <= most else None
+        cards = self.tally(self.root).cards
+        if len(np.unique(cards[cards >= self.min_card])) > most:  # concepts of different cards make different spaces
+            return None
+        found = [ROOT]
+        for space in found:
+            found += set(self.on_demand.successors(np.array([space]), self.min_card).items.tolist()).difference(found)
+            if len(found) > most:
+                return None
+        return Spaces(self, self.on_demand, np.array(found))
+
+    def diagram(self, around: Space | None = None, steps: int = 1, bottom: bool = True) -> Diagram:
+        """The line diagram of the whole lattice, with its empty `bottom`; or of the spaces within `steps` of one."""
+        if around is None:
+            return Diagram(self.spaces(), bottom)
+        return Diagram(self.neighbourhood(around, steps), False)
+
+    def _repr_svg_(self) -> str | None:
+        """A notebook shows a small lattice as its diagram. Showing one never queries a database."""
+        spaces = None if self.counts.is_live else self.spaces_if_few(_PICTURED_SPACES)
+        return Diagram(spaces, True).svg() if spaces else None
 
     def search(self, space: str | Iterable[object] = ()) -> Space:
         """The resources that have all the concepts: a list of names, or a SPACE such as `'fiction, !MA'`."""

@@ -1,4 +1,4 @@
-"""`export`: a lattice or a neighbourhood as a graph, its exact rules, or its context."""
+"""`export`: a lattice or a neighbourhood as a graph or a line diagram, its exact rules, or its context."""
 
 from collections.abc import Callable, Iterator
 from typing import IO
@@ -8,6 +8,7 @@ import numpy as np
 from ersm.core.arrays import chunks
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.text import unique_names, visible
+from ersm.diagram.diagram import Diagram
 from ersm.explore.lattice import Lattice
 from ersm.explore.space import Space, Spaces
 from ersm.exports import graphs
@@ -57,16 +58,33 @@ _WRITERS: dict[str, Callable[[IO[str], Spaces], None]] = {
     "csv": graphs.write_node_rows,
     "rules": _write_rules,
 }
-FORMATS = (*_WRITERS, "cxt")
+_DRAWINGS: dict[str, Callable[[Diagram], str]] = {"svg": Diagram.svg, "tikz": Diagram.tikz, "dot": Diagram.dot}
+FORMATS = (*_WRITERS, "cxt", "svg", "tikz")
 
 
-def export(lattice: Lattice, file: IO[str], format: str, around: Space | None = None, steps: int = 1) -> None:
-    """Writes the whole lattice, or what is within `steps` edges of a space. For `cxt`, the space's resources."""
+def export(
+    lattice: Lattice,
+    file: IO[str],
+    format: str,
+    around: Space | None = None,
+    steps: int = 1,
+    *,
+    reduced: bool = False,
+    bottom: bool = True,
+) -> None:
+    """Writes the whole lattice, or what is within `steps` edges of a space. For `cxt`, the space's resources.
+
+    `svg` and `tikz` are the line diagram, and so is `dot` when `reduced`. `bottom` is as in `Lattice.diagram`.
+    """
     if format not in FORMATS:
         raise ErsmError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
     if not hasattr(file, "write"):
         raise ErsmError("export writes to an open text file, as open(path, 'w') gives")
+    if reduced and format not in _DRAWINGS:
+        raise ErsmError(f"reduced labels are for {', '.join(_DRAWINGS)}, not for {format}")
     if format == "cxt":
         _write_context(file, around or lattice.root)
+    elif reduced or format not in _WRITERS:
+        file.write(_DRAWINGS[format](lattice.diagram(around, steps, bottom)))
     else:
         _WRITERS[format](file, lattice.spaces() if around is None else lattice.neighbourhood(around, steps))

@@ -7,6 +7,7 @@ from typing import IO, NamedTuple
 from ersm.core.arrays import chunks
 from ersm.core.cancel import checkpoint
 from ersm.core.text import number_text, visible
+from ersm.diagram.writers import dot_text
 from ersm.explore.space import Spaces, View
 from ersm.explore.wording import ANY
 from ersm.exports.tables import write_csv, write_json
@@ -34,12 +35,9 @@ def _edges(spaces: Spaces) -> Iterator[tuple[int, int]]:
 
 
 def write_dot(file: IO[str], spaces: Spaces) -> None:
-    def text(name: str) -> str:
-        return visible(name).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-
     file.write("digraph lattice {\n  node [shape=box];\n")
     for node in _nodes(spaces):
-        label = "\\n".join([*map(text, node.closed_view or [ANY]), f"card {node.card}"])
+        label = "\\n".join([*map(dot_text, node.closed_view or [ANY]), f"card {node.card}"])
         file.write(f'  {node.id} [label="{label}", card={node.card}, space_weight="{number_text(node.weight)}"];\n')
     file.writelines(f"  {source} -> {target};\n" for source, target in _edges(spaces))
     file.write("}\n")
