@@ -1,6 +1,7 @@
 """`build` and `open`. Readers, the miner and SQL are imported only for a source that needs them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from ersm.core.errors import ErsmError
 from ersm.core.exact import resolve_min_card
 from ersm.core.text import counted
 from ersm.explore.lattice import Lattice
+from ersm.explore.lookups import listed_names
 from ersm.index import container, store
 from ersm.mining.listener import Listener
 from ersm.model.context import Context
@@ -39,7 +41,10 @@ def build(
     if not _is_auto(min_card):
         resolve_min_card(min_card, 1)  # a slip is refused before a long read
     try:
-        context = read_context(source, read_options(options | {"epsilon": epsilon}), notes)
+        given, names = _with_names(options | {"epsilon": epsilon}, notes)
+        context = read_context(source, given, notes)
+        counts = Bitmaps(context)
+        listed = None if names is None else listed_names(counts, names, notes)
     finally:
         for note in notes:
             listener.note(note)
@@ -51,7 +56,7 @@ def build(
         listener.note(notes[-1])
     else:
         mined = threshold.mine(context, resolve_min_card(min_card, len(context)), memory, listener)
-    return Lattice(Bitmaps(context), mined.min_card, mined, notes)
+    return Lattice(counts, mined.min_card, mined, notes, listed=listed)
 
 
 def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattice:
@@ -59,7 +64,8 @@ def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattic
 
     `min_card` defaults to the mined one for an index, else to 1.
     """
-    given, notes, mined = read_options(options), list[str](), None
+    notes, mined = list[str](), None
+    given, names = _with_names(options, notes)
     if _is_index(source):
         context, mined = store.load(Path(source).expanduser())
         counts: Any = Bitmaps(_with_measures(context, given, source))
@@ -69,10 +75,11 @@ def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattic
         counts = open_table(os.fspath(source), given, notes)
     else:
         counts = Bitmaps(read_context(source, given, notes))
-    lattice = Lattice(counts, mined.min_card if mined else 1, mined, notes)
+    listed = None if names is None else listed_names(counts, names, notes)
+    lattice = Lattice(counts, mined.min_card if mined else 1, mined, notes, listed=listed)
     if min_card is None or _is_auto(min_card):
         return lattice
-    return Lattice(counts, resolve_min_card(min_card, lattice.root.card), mined, notes)
+    return Lattice(counts, resolve_min_card(min_card, lattice.root.card), mined, notes, listed=listed)
 
 
 def read_options(keywords: dict[str, Any]) -> ReadOptions:
@@ -81,6 +88,17 @@ def read_options(keywords: dict[str, Any]) -> ReadOptions:
     from ersm.readers.config import make_options
 
     return make_options(keywords)
+
+
+def _with_names(keywords: dict[str, Any], notes: list[str]) -> tuple[ReadOptions, Sequence[str] | None]:
+    """The options for reading the source; and apart from them the names of `list`, which may be no file."""
+    options = read_options(keywords | {"list": None})
+    source = options.list if keywords.get("list") is None else keywords["list"]
+    if source is None:
+        return options, None
+    from ersm.readers.name_list import read_names
+
+    return replace(options, list=None), read_names(source, notes)
 
 
 def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:

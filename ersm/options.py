@@ -23,6 +23,7 @@ class ReadOptions:
     measures: tuple[str, ...] = _option("Columns of numbers to sum and average in every space.", "A,B", ())
     schema: FilePath | None = _option("A hierarchy over the concepts: YAML, a child,parent CSV, or OBO.", "FILE")
     epsilon: float = _option("A resource has a concept when more than this share of its users say so.", "E", 0.0)
+    list: FilePath | None = _option("Names of resources, one a line. The term 'listed' selects them.", "FILE")
     config: FilePath | None = _option("A YAML file of these options and of rules for columns.", "FILE")
 
     resource: str | None = _option("Tagging rows: the column of resources.", "COLUMN")

@@ -164,7 +164,6 @@ def test_a_scope_and_an_empty_result_are_named():
     ("arguments", "hint"),
     [
         (["search", PENGUINS, "sex=NA"], "write !sex"),
-        (["search", PENGUINS, "Gentoo and male"], "write a, b"),
         (["search", PENGUINS, "!sex", "--facets", "island"], "sex is shown, but is no facet"),
         (["grid", PENGUINS, "--by", "sex", "--facets", "island"], "sex is shown, but is no facet"),
         (["search", "nowhere.db", "--table", "t"], "No such file"),

@@ -1,6 +1,7 @@
 """The SPACE and COND languages."""
 
 import csv
+import re
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 import ersm
 from ersm.core import limits
-from tests.conftest import BOOKS, PENGUINS
+from tests.conftest import BOOKS, PENGUINS, refusal, run, run_json
 
 LATTICE = ersm.open(PENGUINS)
 with PENGUINS.open() as file:
@@ -37,13 +38,177 @@ def mass(row):
         ("body_mass_g=3800.0", lambda r: mass(r) == 3800),
         ("island~SC", lambda r: "sc" in r["island"]),
         ("Gentoo, Dream", lambda r: False),
+        ("not Adelie", lambda r: r["species"] != "Adelie"),
+        ("NOT (Adelie)", lambda r: r["species"] != "Adelie"),
+        ("species=='Gentoo'", lambda r: r["species"] == "Gentoo"),
+        ("`species` <> ‘gentoo’", lambda r: r["species"] != "Gentoo"),
+        ("body_mass_g>5,000", lambda r: mass(r) > 5000),
+        ("body_mass_g=3,800", lambda r: mass(r) == 3800),
+        ("body_mass_g=3,450..3,725,male", lambda r: 3450 <= mass(r) < 3725 and r["sex"] == "male"),
+        ("body_mass_g=3800|3900", lambda r: mass(r) in (3800, 3900)),
+        ("body_mass_g in (3800,3900)", lambda r: mass(r) in (3800, 3900)),
+        ("island in (Dream, 'biscoe'), male", lambda r: r["island"] != "Torgersen" and r["sex"] == "male"),
+        ('island not in ["Dream", "Biscoe"]', lambda r: r["island"] == "Torgersen"),
+        ("island=dream or biscoe", lambda r: r["island"] != "Torgersen"),
+        (
+            "Gentoo or Dream and male",
+            lambda r: r["species"] == "Gentoo" or (r["island"], r["sex"]) == ("Dream", "male"),
+        ),
+        (
+            "island=Biscoe or Dream and male",
+            lambda r: r["island"] == "Biscoe" or (r["island"], r["sex"]) == ("Dream", "male"),
+        ),
+        (
+            "Gentoo or Dream, male",
+            lambda r: (r["species"] == "Gentoo" or r["island"] == "Dream") and r["sex"] == "male",
+        ),
+        ("not Gentoo and male", lambda r: r["species"] != "Gentoo" and r["sex"] == "male"),
+        ("not island=Dream|Biscoe", lambda r: r["island"] == "Torgersen"),
+        ("~(year==2007) & (sex=='male')", lambda r: r["year"] != "2007" and r["sex"] == "male"),
+        ("*~ea", lambda r: "ea" in r["island"]),
     ],
 )
 def test_scopes(space, holds):
     assert LATTICE.search(space).card == sum(map(holds, ROWS))
+    assert LATTICE.search(",".join(LATTICE.parser.terms(space))) == LATTICE.search(space)
 
 
-@given(st.lists(st.text('ab A=,|!"<~\n\x1b', max_size=4), min_size=1, max_size=6, unique=True))
+@pytest.mark.parametrize(
+    ("space", "cause"),
+    [
+        ("island=Deception", "island is one of Biscoe; Dream; Torgersen"),
+        ("island in (Dream, Biscue)", "Did you mean island=Biscoe"),
+        ("bill_length_mm>bill_depth_mm", "cannot be compared with another"),
+        ("island==species", "cannot be compared with another"),
+        ("3000<body_mass_g<4000", "column must come first"),
+        ("2>1", "column must come first"),
+        ("body_mass_g>4000*2", "is not one"),
+        ("bill_depth_mm>18,2007", "decimal point"),
+        ("body_mass_g in (3,800, 3,900)", "thousands"),
+        ("island!=Dream|Biscoe", "not in"),
+        ("body_mas_g>1", "Did you mean body_mass_g"),
+        ("sex is null", "!COLUMN"),
+        ("year between 2007 and 2008", "COLUMN>="),
+        ("~male", "!CONCEPT"),
+        ("(male", "closing"),
+        ("male and", "expected a concept"),
+        ("island in ()", "empty"),
+        ("male Gentoo", "no concept"),
+        ("listed", "--list"),
+        ("@Pingu", "row numbers"),
+    ],
+)
+def test_what_is_not_understood_is_refused(space, cause):
+    with pytest.raises(ersm.ErsmError, match=re.escape(cause)):
+        LATTICE.search(space)
+
+
+_TERMS = {
+    "male": lambda r: r["sex"] == "male",
+    "species=='Gentoo'": lambda r: r["species"] == "Gentoo",
+    "island in (Dream, Torgersen)": lambda r: r["island"] != "Biscoe",
+    "year not in (2007)": lambda r: r["year"] != "2007",
+    "body_mass_g >= 4,000": lambda r: mass(r) >= 4000,
+}
+_FORMULAS = st.recursive(
+    st.sampled_from([f"{{{at}}}" for at in range(len(_TERMS))]),
+    lambda inner: st.one_of(
+        inner.map("not {}".format),
+        inner.map("({})".format),
+        st.tuples(inner, st.sampled_from(["and", "or"]), inner).map(" ".join),
+    ),
+    max_leaves=7,
+)
+
+
+@given(_FORMULAS)
+def test_words_bind_as_in_python(formula):
+    holds = eval("lambda t: " + formula.replace("{", "t[").replace("}", "]"))
+    space = LATTICE.search(formula.format(*_TERMS))
+    assert space.card == sum(holds([test(row) for test in _TERMS.values()]) for row in ROWS)
+    assert LATTICE.search(", ".join(LATTICE.parser.terms(formula.format(*_TERMS)))) == space
+
+
+def test_a_name_wins_over_the_words_in_it():
+    tags = [
+        "rock",
+        "roll",
+        "rock and roll",
+        "not rated",
+        "rated",
+        "r & b",
+        "'80s",
+        "rockin'",
+        "(live)",
+        "@home",
+        "listed",
+    ]
+    lattice = ersm.open([[tag] for tag in tags])
+
+    def found(space):
+        return {resource.cells["concepts"] for resource in lattice.search(space).resources()}
+
+    for tag in tags:
+        assert found(tag) == found(tag.upper()) == found(f"({tag})") == {tag}
+        assert found(f"not {tag} and not roll") == set(tags) - {tag, "roll"} or tag == "rated"
+    assert found("Rock and Roll or not rated or r & b") == {"rock and roll", "not rated", "r & b"}
+    assert found('"rock" and "roll"') == found("'80s, rockin'") == set()
+    assert found("'80s|rockin'") == {"'80s", "rockin'"}
+
+
+FILMS = """title,sequel,Profit and Loss (m),rate,share,kind
+War and Peace,Heat,1500,20%,0.2,a
+Heat,Up,5,0.5%,0.005,b
+HEAT,Up,7,35%,0.35,a
+Ça (l'été),Up,9,19%,0.19,b
+"""
+
+
+@pytest.mark.parametrize(
+    ("space", "rows"),
+    [
+        ("title=war and peace", [1]),
+        ("title~WAR AND PEACE and kind=a", [1]),
+        ("title~war or kind=b", [1, 2, 4]),
+        ("title=Heat", [2]),
+        ("title=heat", [2, 3]),
+        ("title in ('ÇA (L''ÉTÉ)', HEAT)", [3, 4]),
+        ("title=Ça (l'été)|Heat", [2, 4]),
+        ("Profit and Loss (m)>$1,000 or kind=b", [1, 2, 4]),
+        ("rate>=20%", [1, 3]),
+        ("share>=20%", [1, 3]),
+        ("rate=0.5%, share=0.5%", [2]),
+    ],
+)
+def test_shown_columns(tmp_path, space, rows):
+    (tmp_path / "films.csv").write_text(FILMS)
+    lattice = ersm.open(tmp_path / "films.csv", facets=["kind"])
+    titles = [line.split(",")[0] for line in FILMS.splitlines()]
+    for text in (space, ", ".join(lattice.parser.terms(space))):
+        assert [found.cells["title"] for found in lattice.search(text).resources()] == [titles[row] for row in rows]
+
+
+def test_a_shown_value_that_matches_nothing_names_near_ones(tmp_path):
+    (tmp_path / "films.csv").write_text(FILMS)
+    result = run("search", tmp_path / "films.csv", "title=War an Peace", "--facets", "kind")
+    assert (result.exit_code, result.stderr) == (1, """no title is 'War an Peace'. Did you mean "War and Peace"?\n""")
+    assert "compared with another" in refusal("search", tmp_path / "films.csv", "title=sequel", "--facets", "kind")
+    assert "Part terms by a comma" in refusal("search", tmp_path / "films.csv", "title~war kind=a", "--facets", "kind")
+    assert "*~hea (3); title~hea (2); sequel~hea (1)" in refusal(
+        "search", tmp_path / "films.csv", "hea", "--facets", "kind"
+    )
+
+
+def test_a_flag_that_takes_one_value_is_not_given_two():
+    assert "--sort" in refusal("resources", PENGUINS, "--sort", "year", "--sort", "sex")
+    assert "--id" in refusal("info", PENGUINS, "--id=year", "--id", "sex")
+    assert run_json("info", PENGUINS, "--measures", "year", "--measures", "body_mass_g")["measures"] == [
+        "year",
+        "body_mass_g",
+    ]
+
+
+@given(st.lists(st.text("ab A=,|!\"<~\n\x1b'()@&", max_size=4), min_size=1, max_size=6, unique=True))
 def test_every_concept_is_found_by_the_name_that_it_prints(tags):
     lattice = ersm.open([[tag] for tag in tags])
     assert len(set(lattice.schema.names)) == len(tags)
@@ -52,7 +217,23 @@ def test_every_concept_is_found_by_the_name_that_it_prints(tags):
         assert lattice.search(f"!{name}").card == len(tags) - 1
 
 
-_SPACE_PARTS = [*'!|,"=<>~ ', "..", "sex", "male", "year", "body_mass_g", "2008", "-1e999", "nan", "é"]
+_SPACE_PARTS = [
+    *"!|,\"=<>~ '()[]@&*%",
+    " and ",
+    " or ",
+    "not ",
+    " in ",
+    ",000",
+    "..",
+    "sex",
+    "male",
+    "year",
+    "body_mass_g",
+    "2008",
+    "-1e999",
+    "nan",
+    "é",
+]
 _CONDITION_PARTS = [
     *'()<>=!" ',
     "card",

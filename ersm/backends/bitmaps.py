@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 from pyroaring import BitMap
 
-from ersm.backends.extents import Extents, bitmap_of, members
+from ersm.backends.extents import bitmap_of, members
+from ersm.backends.lookup import ContextLookup
 from ersm.backends.merging import merge_rows, restricted
 from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Sorting, Tally, Total
 from ersm.core import limits
@@ -16,7 +17,7 @@ from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
 from ersm.core.cancel import checkpoint
 from ersm.core.text import natural_key, unique_names
 from ersm.model.context import Column, Context, Order
-from ersm.model.scope import Between, Has, Scope, Test
+from ersm.model.scope import Clause, Scope
 from ersm.model.variable import Indicator, SquaredDeviation, Variable
 
 _PAGE = 1 << 14
@@ -27,7 +28,7 @@ _ROWS_AT_ONCE = 1 << 21
 class Bitmaps:
     is_live = False
 
-    def __init__(self, context: Context, extents: Extents | None = None, scope: BitMap | None = None) -> None:
+    def __init__(self, context: Context, lookup: ContextLookup | None = None, scope: BitMap | None = None) -> None:
         self.context = context
         self.schema = context.schema
         self.measures = context.measures
@@ -37,27 +38,18 @@ class Bitmaps:
         self._columns = {column.name: column for column in context.columns}
         self.columns: dict[str, Order] = {column.name: column.order for column in context.columns}
         self._tags_column = unique_names(["concepts"], self.columns)[0]
-        self._extents = extents or Extents(context)
+        self.lookup = lookup or ContextLookup(context)
+        self._extents = self.lookup.extents
         self._scope = BitMap(range(len(context))) if scope is None else scope
         self._selected = lru_cache(8)(self._select)
         self._indicated = lru_cache(2)(self._indicate)
         self._sorted = lru_cache(1)(self._sort)
 
     def within(self, scope: Scope) -> Bitmaps:
-        kept = self._scope
-        for clause in scope:
-            sides = [
-                self._passing(test) if holds else kept - self._passing(test) for test, holds in clause.alternatives
-            ]
-            kept = kept & BitMap.union(*sides)
-        return Bitmaps(self.context, self._extents, kept)
+        return Bitmaps(self.context, self.lookup, BitMap.intersection(self._scope, *map(self.lookup.passing, scope)))
 
-    def _passing(self, test: Test) -> BitMap:
-        if isinstance(test, Has):
-            return self._extents[test.concept]
-        column = self._columns[test.column]
-        by_value = test.matches(_numbers(column)) if isinstance(test, Between) else test.matches(column.values.tolist())
-        return bitmap_of(np.flatnonzero(by_value[column.codes[:]]))
+    def cards(self, label: Label, clauses: Sequence[Clause]) -> list[int]:
+        return [self._selected(label).intersection_cardinality(self.lookup.passing(clause)) for clause in clauses]
 
     def refreshed(self) -> Bitmaps:
         return self
@@ -211,6 +203,14 @@ class Bitmaps:
         numbers = self._weights(resources) if column is None else self._cell_numbers(column, resources)
         values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
         return zip(values.tolist(), counts.tolist(), strict=True)
+
+    def nearest(self, concepts: Array, counted: Array, count: int) -> list[tuple[str, float]]:
+        resources = self.members(())
+        shared = self.context.sizes(concepts, resources)
+        united = len(concepts) + self.context.sizes(counted, resources) - shared
+        dists = (united - shared) / np.maximum(1, united)
+        first = np.argsort(dists, kind="stable")[:count]
+        return list(zip(self.context.names(resources[first]), dists[first].tolist(), strict=True))
 
     def constants(self, label: Label) -> dict[str, str]:
         selected = self._selected(label)

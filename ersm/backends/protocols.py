@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -10,7 +10,7 @@ from ersm.core.arrays import Array, Ragged
 from ersm.core.text import unique_names
 from ersm.model.context import Block, Context, Order
 from ersm.model.schema import Schema
-from ersm.model.scope import Scope
+from ersm.model.scope import Clause, Scope
 from ersm.model.variable import Variable
 
 Label = tuple[int, ...]
@@ -134,6 +134,19 @@ class ConceptCounts(Protocol):
         """All resources in scope. A group may come in several parts."""
 
 
+class Lookup(Protocol):
+    """The names and cells of all resources, whatever the scope."""
+
+    def spellings(self, names: Collection[str]) -> list[str]:
+        """The ids that equal one of these names in any letter case."""
+
+    def names(self, containing: str, limit: int) -> list[str]:
+        """Some ids that hold a text in any letter case."""
+
+    def values(self, column: str, limit: int) -> list[str]:
+        """Some distinct cells of a column."""
+
+
 class Counts(ConceptCounts, Protocol):
     """The resources in a scope."""
 
@@ -158,7 +171,13 @@ class Counts(ConceptCounts, Protocol):
     def context_of(self, label: Label) -> Context:
         """The selected resources with all of their concepts and cells. A database refuses."""
 
+    @property
+    def lookup(self) -> Lookup: ...
+
     def within(self, scope: Scope) -> Counts: ...
+
+    def cards(self, label: Label, clauses: Sequence[Clause]) -> list[int]:
+        """For each clause, how many selected resources pass it."""
 
     def refreshed(self) -> Counts:
         """The resources as they are now."""
@@ -180,6 +199,9 @@ class Counts(ConceptCounts, Protocol):
 
     def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
         """Each distinct number of a column, or with none each weight, and how often it occurs."""
+
+    def nearest(self, concepts: Array, counted: Array, count: int) -> list[tuple[str, float]]:
+        """The ids whose concepts, among the `counted`, are nearest to `concepts`, each with its Jaccard distance."""
 
     def constants(self, label: Label) -> dict[str, str]:
         """The columns in which all selected resources have one value."""

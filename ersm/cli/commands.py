@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Callable
 
-from ersm.cli import building, exporting, grid, operations, searching
+from ersm.cli import building, exporting, grid, operations, searching, similar
 from ersm.frontend import Version, new_app, on_query, tell
 
 COMMANDS: list[Callable[..., None]] = [
@@ -18,6 +18,7 @@ COMMANDS: list[Callable[..., None]] = [
     operations.meet,
     operations.interval,
     grid.grid,
+    similar.similar,
     exporting.resources,
     exporting.export,
     building.config,

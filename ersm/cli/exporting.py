@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ersm.cli.flags import Force, Json, OptionalSpace, Output
-from ersm.cli.output import format_by_name, writing
+from ersm.cli.output import find_space, format_by_name, writing
 from ersm.frontend import EXPORT_FORMATS, Source, export_lattice, tell, with_source, write_resources
 
 _FORMAT_HELP = "What to write. The default is by the ending of -o, or else json."
@@ -26,7 +26,7 @@ def resources(
     """Write the resources of a space as CSV, heaviest first."""
     as_json = as_json or format_by_name(output, ("csv", "json")) == "json"
     with writing(output, source, force) as file, source.open() as lattice:
-        if not write_resources(file, lattice.search(space).pages(0, top, sort, descending), as_json):
+        if not write_resources(file, find_space(lattice, space).pages(0, top, sort, descending), as_json):
             tell("no resources")
 
 

@@ -7,7 +7,19 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
-from ersm.frontend import ErsmError, Listener, Result, Source, counted, replacing, tell, visible, write_result
+from ersm.frontend import (
+    ErsmError,
+    Lattice,
+    Listener,
+    Result,
+    Source,
+    Space,
+    counted,
+    replacing,
+    tell,
+    visible,
+    write_result,
+)
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -22,6 +34,13 @@ class _Terminal(io.TextIOBase):
 
 def _standard_output() -> IO[str]:
     return cast(IO[str], _Terminal()) if sys.stdout.isatty() else sys.stdout
+
+
+def find_space(lattice: Lattice, text: str) -> Space:
+    """Searches for a SPACE, and tells of each value in it that matches nothing."""
+    for remark in lattice.parser.remarks(text):
+        tell(remark)
+    return lattice.search(text)
 
 
 def print_result(

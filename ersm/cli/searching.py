@@ -8,6 +8,7 @@ import typer
 
 from ersm.cli import text
 from ersm.cli.flags import Json, Limit, OptionalSpace
+from ersm.cli.output import find_space
 from ersm.frontend import Source, Space, Wording, limits, records, with_source
 
 _TEXT_LIMIT = 20
@@ -23,7 +24,7 @@ def search(
 ) -> None:
     """Describe the resources that have all the concepts."""
     with source.open() as lattice:
-        found = lattice.search(space)
+        found = find_space(lattice, space)
         if as_json:
             print(json.dumps(_search_record(found, top, limit)))
         else:

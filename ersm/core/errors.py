@@ -1,6 +1,6 @@
 """Errors whose message is fit to show to a user as it is."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class ErsmError(Exception):
@@ -19,12 +19,12 @@ class Cancelled(Exception):
     """The caller gave up on the work."""
 
 
-def suggestions(text: str, choices: Iterable[str]) -> str:
-    """A sentence offering the choices nearest to a mistyped text, or nothing."""
+def suggestions(text: str, choices: Iterable[str], spell: Callable[[str], str] = str) -> str:
+    """A sentence offering the choices nearest to a mistyped text, or nothing. `spell` prints a choice."""
     from rapidfuzz import fuzz, process
 
     near = process.extract(text[:100], list(choices), scorer=fuzz.WRatio, processor=str.lower, limit=4, score_cutoff=60)
-    return f" Did you mean {'; '.join(choice for choice, _, _ in near)}?" if near else ""
+    return f" Did you mean {'; '.join(spell(choice) for choice, _, _ in near)}?" if near else ""
 
 
 def describe(error: BaseException) -> str:

@@ -30,6 +30,8 @@ def tidy(number: float) -> float:
 
     The noise shows as a run of zeros or nines. A number with no such run, as a third, stays as it is.
     """
+    if number % 1 == 0:
+        return number
     for digits in range(11, 17):
         text = f"{number:.{digits - 1}e}"
         if "000e" in text and abs(float(text) - number) < 0.0005:

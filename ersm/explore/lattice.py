@@ -25,6 +25,7 @@ from ersm.explore.distance import Distance
 from ersm.explore.facts import ListFacts
 from ersm.explore.grid import Grid, make_grid
 from ersm.explore.selection import SelectionParser
+from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
 from ersm.index import store
 from ersm.model.mined import Mined
@@ -53,11 +54,13 @@ class Lattice:
         notes: Sequence[str] = (),
         scope: Scope = (),
         whole: Lattice | None = None,
+        listed: frozenset[str] | None = None,
     ) -> None:
         self.counts, self.schema, self.min_card = counts, counts.schema, min_card
         self.scope, self.scope_key = scope, frozenset(scope)
         self.whole = self if whole is None else whole
         self.notes = list(notes)
+        self.listed = listed  # the ids that the term `listed` selects
         self.on_demand = OnDemandBackend(counts)
         self._mined = MinedBackend(mined) if mined and mined.min_card <= min_card else None
         self._scoped = lru_cache(16)(self._narrow)
@@ -108,7 +111,11 @@ class Lattice:
     def refreshed(self) -> Lattice:
         """The lattice of a database table as it is now."""
         counts = self.whole.counts.refreshed()
-        return self.whole if counts is self.whole.counts else Lattice(counts, self.min_card, notes=self.notes)
+        return (
+            self.whole
+            if counts is self.whole.counts
+            else Lattice(counts, self.min_card, notes=self.notes, listed=self.listed)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if self._mined is None:
@@ -117,7 +124,7 @@ class Lattice:
 
     @cached_property
     def parser(self) -> SelectionParser:
-        return SelectionParser(self.schema, self.counts.columns)
+        return SelectionParser(self.counts, self.listed) if self.whole is self else self.whole.parser
 
     @cached_property
     def root(self) -> Space:
@@ -302,6 +309,10 @@ class Lattice:
         if isinstance(spaces, Spaces):
             return spaces.where(holds(ListFacts(spaces, hits or {})))
         return [space for space in spaces if space.card and holds(ListFacts(space.alone(), hits or {}))[0]]
+
+    def similar(self, name: object, top: int = 10) -> Similar:
+        """The resources nearest to the one with that id, by the Jaccard distance of their concepts."""
+        return similar_resources(self.root, str(name), top)
 
     def grid(self, space: Space, by: str | Iterable[object], measure: str | None = None) -> Grid:
         """The space split by the children of one to three concepts."""

@@ -1,31 +1,19 @@
-"""Parses a SPACE: concepts separated by commas, and the terms that narrow the scope."""
+"""Parses a SPACE into the concepts that it asks for and the clauses that narrow its scope."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ersm.backends.protocols import Counts
 from ersm.core import limits
-from ersm.core.errors import ErsmError, LimitError
-from ersm.core.exact import as_float
-from ersm.core.text import number_text
-from ersm.model.context import Order
-from ersm.model.names import (
-    Concept,
-    find_column,
-    masked,
-    quoted,
-    require_column,
-    split_outside_quotes,
-    split_terms,
-    unquoted,
-)
-from ersm.model.schema import Schema
-from ersm.model.scope import Between, Clause, Has, Scope, Test, TextTest
+from ersm.core.errors import LimitError
+from ersm.explore.grammar import Expression, Group, Reader, negated
+from ersm.explore.vocabulary import Term, Vocabulary
+from ersm.model.names import bare_text, masked, split_terms
+from ersm.model.scope import Clause, Has, Named, Scope, Test
 
-_OPERATOR = re.compile(r"[<>!]=|[<>=~]")
-_MISSING_WORDS = {"na", "n/a", "nan", "null", "none", "(none)"}
-_DAY = re.compile(r"([0-9]{4})(?:-(0?[1-9]|1[0-2])(?:-(0?[1-9]|[12][0-9]|3[01]))?)?")
+# A term with any of this is printed in the plain spelling. Any other is printed as it was typed.
+_OTHER_SPELLING = re.compile(r"(?i)\b(?:and|or|not|in)\b|[,()\[\]'`‘“&%$€£¥@]|==|<>|\|\||!\s*!")
 
 
 @dataclass(frozen=True)
@@ -40,122 +28,106 @@ def check_length(text: str) -> None:
 
 
 class SelectionParser:
-    def __init__(self, schema: Schema, columns: Mapping[str, Order]) -> None:
-        self._schema = schema
-        self._finder = schema.finder
-        self._columns = columns
+    """A `space` is a SPACE, or a list of terms. `listed` holds the names that the term of that name selects."""
 
-    def terms(self, space: str | Iterable[object]) -> list[str]:
-        if not isinstance(space, str):
-            return [str(term) for term in space]
-        check_length(space)
-        return [space] if "," in space and self._spelled(space) is not None else split_terms(space)
+    def __init__(self, counts: Counts, listed: frozenset[str] | None = None) -> None:
+        self._schema = counts.schema
+        self._vocabulary = Vocabulary(counts, listed)
+
+    def _read(self, space: str | Iterable[object]) -> list[tuple[Expression, str]]:
+        texts = [space] if isinstance(space, str) else [str(term) for term in space]
+        for text in texts:
+            check_length(text)
+        return [term for text in texts for term in Reader(text, self._vocabulary, isinstance(space, str)).terms()]
+
+    def _items(self, space: str | Iterable[object]) -> list[int | Clause]:
+        """The concepts and clauses that must all hold, in the order typed."""
+        items: list[int | Clause] = []
+        for expression, typed in self._read(space):
+            if isinstance(expression, Group) and expression.is_all:
+                items += map(_item, expression.parts)
+            else:
+                items.append(_item(expression, None if _OTHER_SPELLING.search(masked(typed)) else typed))
+        return list(dict.fromkeys(items))
 
     def parse(self, space: str | Iterable[object]) -> Selection:
-        parsed = dict.fromkeys(map(self.term, self.terms(space)))
-        concepts = sorted(own for own in parsed if isinstance(own, int))
-        return Selection(tuple(concepts), tuple(own for own in parsed if isinstance(own, Clause)))
+        items = self._items(space)
+        concepts = sorted(item for item in items if isinstance(item, int))
+        return Selection(tuple(concepts), tuple(item for item in items if isinstance(item, Clause)))
 
-    def axes(self, text: str) -> list[int]:
-        def axis(name: str) -> int:
-            if (concept := self._finder.find(name)) is None:
-                raise self._unknown(name)
-            return concept
-
-        return list(map(axis, self.terms(text)))
-
-    def _unknown(self, text: str) -> ErsmError:
-        left, _, value = (unquoted(side) for side in text.partition("="))
-        if column := find_column(unquoted(text), list(self._columns)):
-            name = quoted(column)
-            return ErsmError(f"column {name} is shown, but is no facet: {name}~text searches it; --facets makes it one")
-        if value.casefold() in _MISSING_WORDS and (column := find_column(left, list(self._columns))):
-            return ErsmError(f"no concept is named {text!r}. For missing cells, write !{quoted(column)}")
-        if re.search(r"(?i)\s(?:and|or|&&?)\s", masked(text)):
-            return ErsmError(f"no concept is named {text[:200]!r}. For both, write a, b; for either, a|b")
-        return self._finder.unknown(text)
-
-    def _spelled(self, text: str) -> int | None:
-        """The concept with exactly this name, even where it lacks the quotes that it needs."""
-        if text in self._finder.exact:
-            return self._finder.exact[text]
-        found = [c for c in self._finder.matches(text) if self._schema.concepts[c].spelling == text]
-        return found[0] if len(found) == 1 else None
+    def terms(self, space: str | Iterable[object]) -> list[str]:
+        """Its terms as they are printed. Each parses again, alone or joined to others by commas."""
+        return [self._schema.names[item] if isinstance(item, int) else item.text for item in self._items(space)]
 
     def term(self, term: str) -> int | Clause:
-        check_length(term)
-        if (concept := self._spelled(term)) is not None:
-            return concept
-        try:
-            alternatives = self._alternatives(term)
-        except ErsmError:
-            if (concept := self._finder.find(term)) is None:
-                raise
-            return concept
-        test, holds = alternatives[0]
-        if len(set(alternatives)) == 1 and holds and isinstance(test, Has):
-            return test.concept
-        return Clause(frozenset(alternatives), term)
+        """One term as a concept or a clause."""
+        items = self._items([term])
+        return items[0] if len(items) == 1 else _item(self._read([term])[0][0])
 
-    def _alternatives(self, term: str) -> list[tuple[Test, bool]]:
-        alternatives: list[tuple[Test, bool]] = []
-        column = None  # `origin=JFK|LGA` stays in its column
-        for part in split_outside_quotes(term, "|"):
-            text = part.strip().removeprefix("!").strip()
-            if not text:
-                raise ErsmError(f"{term!r} lacks a concept after ! or beside |")
-            sibling = self._finder.exact.get(Concept(column, unquoted(text)).name) if column else None
-            test, holds = (Has(sibling), True) if sibling is not None else self._test(text)
-            alternatives.append((test, holds != part.strip().startswith("!")))
-            column = self._schema.concepts[test.concept].column if isinstance(test, Has) else None
-        return alternatives
+    def axes(self, text: str) -> list[int]:
+        """The concepts that a text names, parted by commas."""
+        check_length(text)
+        whole = self._vocabulary.spelled(text)
+        if whole is not None and isinstance(whole.test, Has):
+            return [whole.test.concept]
+        return [self._axis(name) for name in split_terms(text)]
 
-    def _test(self, text: str) -> tuple[Test, bool]:
-        if (concept := self._finder.find(text)) is not None:
-            return Has(concept), True
-        if not (match := _OPERATOR.search(masked(text))):
-            raise self._unknown(text)
-        left, operator, value = unquoted(text[: match.start()]), match[0], unquoted(text[match.end() :])
-        if operator in ("=", "!="):
-            return self._equality(left, value, text), operator == "="
-        column = require_column(left, list(self._columns), repr(text))
-        if operator == "~":
-            return TextTest(column, value, whole=False), True
-        first, last = self._bounds(column, value)
-        if operator.startswith("<"):
-            return Between(column, high=last if "=" in operator else first, with_high="=" in operator), True
-        return Between(column, low=first if "=" in operator else last, with_low="=" in operator), True
+    def _axis(self, name: str) -> int:
+        term = self._vocabulary.named(name, is_loose=True)
+        if term is None or not isinstance(term.test, Has):
+            raise self._vocabulary.unknown(name) if term is None else self._schema.finder.unknown(name)
+        return term.test.concept
 
-    def _equality(self, left: str, value: str, text: str) -> Test:
-        column = find_column(left, list(self._columns))
-        order = self._columns[column] if column else "text"
-        if order == "number" and math.isfinite(as_float(value)) and ".." not in value:
-            value = number_text(as_float(value))
-        if (concept := self._finder.find(Concept(column or left, value).name)) is not None:
-            return Has(concept)
-        is_facet = any(concept.column == column for concept in self._schema.concepts)
-        if column is None or (order == "text" and is_facet):
-            raise self._unknown(text)
-        if order == "text":
-            return TextTest(column, value, whole=True)
-        low, dots, high = value.partition("..")
-        if not dots:
-            return Between(column, *self._bounds(column, value), with_high=True)
-        return Between(
-            column,
-            self._bounds(column, low)[0] if low.strip() else -math.inf,
-            self._bounds(column, high)[0] if high.strip() else math.inf,
+    def resource(self, name: str) -> str:
+        """The id of the resource that a name means. It may be given as in a SPACE, after an @."""
+        return self._vocabulary.require_resource(name)
+
+    def resource_term(self, name: str) -> str:
+        """The term that selects the resource with this id."""
+        return self._vocabulary.resource_term(name)
+
+    def remarks(self, space: str | Iterable[object]) -> list[str]:
+        """A sentence, with near values, for each `column=text` that no cell of a shown column matches."""
+        tests = dict.fromkeys(test for clause in self.parse(space).scope for test in clause.tests())
+        return [remark for test in tests if (remark := self._vocabulary.remark(test))]
+
+    @staticmethod
+    def is_plain(fragment: str) -> bool:
+        """Whether a text could be part of a name and no more: it has no operator, keyword, quote or bracket."""
+        return bare_text(fragment) == fragment.strip() and not re.search(
+            r"(?i)[=<>~!|&()\[\]]|^\s*-|(?:^|\s)(?:and|or|not|in|is|like|between)\s", fragment
         )
 
-    def _bounds(self, column: str, value: str) -> tuple[float, float]:
-        """The first and last number that a value stands for: a month is all of its days."""
-        if self._columns[column] == "text":
-            raise ErsmError(f"{column!r} holds text, which has no order; {column}~text finds text in it")
-        if self._columns[column] == "number":
-            if not math.isfinite(number := as_float(value)):
-                raise ErsmError(f"{column!r} holds numbers, and {value!r} is not one")
-            return number, number
-        if not (match := _DAY.fullmatch(value.strip())):
-            raise ErsmError(f"{column!r} holds dates, and {value!r} is not one: write 2013, 2013-01 or 2013-01-05")
-        year, month, day = (int(part or 0) for part in match.groups())
-        return year * 10000 + month * 100 + day, year * 10000 + (month or 99) * 100 + (day or 99)
+
+def _item(expression: Expression, text: str | None = None) -> int | Clause:
+    if isinstance(expression, Term) and expression.holds and isinstance(expression.test, Has):
+        return expression.test.concept
+    parts = expression.parts if isinstance(expression, Group) and not expression.is_all else [expression]
+    outcomes = set(map(_outcome, parts))
+    if named := {(test, holds) for test, holds in outcomes if holds and isinstance(test, Named)}:
+        names = frozenset().union(*(test.names for test, _ in named))  # one pass over the names serves them all
+        outcomes = outcomes - named | {(Named(names), True)}
+    return Clause(frozenset(outcomes), text or _spelling(expression))
+
+
+def _outcome(expression: Expression) -> tuple[Test, bool]:
+    """A test and its wanted outcome. "All of these" is "not any of their opposites"."""
+    if isinstance(expression, Term):
+        return expression.test, expression.holds
+    clause = _item(negated(expression))
+    assert isinstance(clause, Clause), "a group is no single concept"
+    return clause, False
+
+
+def _spelling(expression: Expression) -> str:
+    if isinstance(expression, Term):
+        return expression.text if expression.holds else f"!{expression.text}"
+    if expression.is_all:
+        return f"({', '.join(map(_spelling, expression.parts))})"
+    # Tags go first: after `column=value|`, a bare name would be read as a value of that column.
+    parts = sorted(expression.parts, key=lambda part: not isinstance(part, Term) or not _is_bare(part))
+    return "|".join(map(_spelling, parts))
+
+
+def _is_bare(term: Term) -> bool:
+    return isinstance(term.test, Has) and term.comparison is None

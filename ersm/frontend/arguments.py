@@ -5,11 +5,13 @@ import inspect
 import logging
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from ersm import __version__
 from ersm.core.errors import ErsmError, describe
@@ -31,7 +33,8 @@ def _reading_flags() -> Iterator[inspect.Parameter]:
         flag, metavar = "--" + field.name.replace("_", "-"), field.metadata["metavar"]
         text = field.metadata["help"].format(formats=", ".join(FORMAT_NAMES))
         option = typer.Option(flag, help=text, metavar=metavar or None, rich_help_panel="Reading")
-        yield _parameter(field.name, Annotated[(str | None) if metavar else (bool | None), option])
+        kind = bool if not metavar else list[str] if metavar == "A,B" else str
+        yield _parameter(field.name, Annotated[kind | None, option])
 
 
 def with_source(command: Callable[..., None]) -> Callable[..., None]:
@@ -42,6 +45,7 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(source: str, **values: Any) -> None:
         options = {flag.name: value for flag in flags if (value := values.pop(flag.name)) not in (None, False)}
+        options = {name: ",".join(value) if isinstance(value, list) else value for name, value in options.items()}
         with clean_exit():
             command(Source(source, options.pop("min_card", None), options, on_caveat=tell), **values)
 
@@ -90,6 +94,22 @@ def _show_version(asked: bool) -> None:
 Version = Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")]
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses a second value for a flag that takes one. The parser would keep the last and drop the first."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for flag, count in Counter(given).items():
+            if count > 1 and not (flag.multiple or getattr(flag, "is_flag", True) or ctx.resilient_parsing):
+                with clean_exit():
+                    raise ErsmError(f"{flag.opts[0]} is given {count} times, but takes one value")
+        return super().parse_args(ctx, args)
+
+
+class _App(typer.Typer):
+    def command(self, *args: Any, **keywords: Any) -> Any:
+        return super().command(*args, cls=_Command, **keywords)
+
+
 def new_app() -> typer.Typer:
     # A traceback with local variables could show a password.
-    return typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+    return _App(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})

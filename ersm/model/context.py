@@ -99,6 +99,14 @@ class Context:
                 masks |= by_class.astype(masks.dtype).take(block.codes[resources])
         return masks.astype(np.int64, copy=False)
 
+    def sizes(self, concepts: Array, resources: Array) -> Array:
+        """For each resource, how many of the concepts it has."""
+        is_wanted, sizes = np.zeros(len(self.schema), np.int64), np.zeros(len(resources), np.int64)
+        is_wanted[concepts] = 1
+        for block in self.blocks:
+            sizes += block.classes.mapped(is_wanted).sums().take(block.codes[resources])
+        return sizes
+
     def rows(self, resources: Array) -> Ragged:
         """The concepts of these resources."""
         if len(self.blocks) == 1:

@@ -11,24 +11,61 @@ from ersm.core.text import visible
 
 _SPECIAL = re.compile(r'[,"=|<>~\x00-\x1f\x7f]|^[!\s]|[!\s]$|^$')
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_SYNTAX = re.compile(r"""(?i)(?:^|\s)(?:and|or|not|in)\b|^[@'`‘“]|(?<!\w)'|[()\[\]]|\s&|&&|^\*$""")
+
+# Other quotes count only around a whole name or value, so that O'Brien needs none.
+_OTHER_QUOTES = r"'(?:[^']|'')*'|`[^`]*`|‘[^‘’]*’|“[^“”]*”"
+QUOTED_TEXT = rf"{_QUOTED.pattern}|(?<![^\s,|(\[=<>~!@&])(?:{_OTHER_QUOTES})(?![^\s,|)\]&=<>~!])"
+# A number with commas between its thousands, after an operator or in a range.
+GROUPED_NUMBER = r"(?:(?<=[<>=])|(?<=\.\.))\s*[-+]?[$€£¥]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![\w=<>~])"
+_UNSPLIT = re.compile(rf"{GROUPED_NUMBER}|{QUOTED_TEXT}|\((?:[^()]|\([^()]*\))*\)|(?<=in )\[[^\]]*\]")
+_NUMBER_OR_QUOTED = re.compile(f"{GROUPED_NUMBER}|{_QUOTED.pattern}")
+
+
+def in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
+    """A part of a concept's name, in quotes if it holds a special character."""
+    return in_quotes(text) if _SPECIAL.search(text) else text
+
+
+def quoted_value(text: str) -> str:
+    """Like `quoted`, for a text that is no concept's name, and so must not look like any syntax either."""
+    return in_quotes(text) if _SYNTAX.search(text) else quoted(text)
 
 
 def unquoted(text: str) -> str:
     return _QUOTED.sub(lambda match: match[0][1:-1].replace('""', '"'), text.strip())
 
 
+def bare_text(text: str) -> str:
+    """A name or a value without its quotes, of whichever kind."""
+    text = text.strip()
+    if re.fullmatch(_OTHER_QUOTES, text):
+        return text[1:-1].replace("''", "'") if text[0] == "'" else text[1:-1]
+    return unquoted(text)
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: "_" * len(match[0]), text)
+
+
 def masked(text: str) -> str:
     """The text with its quoted parts blanked out, so that operators can be found by position."""
-    return _QUOTED.sub(lambda match: "_" * len(match[0]), text)
+    return _blanked(_QUOTED, text)
+
+
+def masked_numbers(text: str) -> str:
+    """Like `masked`, with numbers such as 5,000 blanked out too."""
+    return _blanked(_NUMBER_OR_QUOTED, text)
 
 
 def split_outside_quotes(text: str, separator: str) -> list[str]:
+    """Splits a text, but not within quotes, parentheses or a number such as 5,000."""
     parts, start = [], 0
-    for part in masked(text).split(separator):
+    for part in _blanked(_UNSPLIT, text).split(separator):
         parts.append(text[start : start + len(part)])
         start += len(part) + 1
     return parts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,19 +33,29 @@ class Between:
 
 @dataclass(frozen=True)
 class TextTest:
-    """The cell is this text; or, unless `whole`, holds it in any letter case."""
+    """The cell holds this text, in any letter case. If `whole`, it is this text: exactly, or else in `any_case`."""
 
     column: str
     text: str
     whole: bool
+    any_case: bool = False
 
     def matches(self, values: Sequence[str]) -> Array:
         text = self.text.lower()
-        found = (value == self.text if self.whole else bool(value) and text in value.lower() for value in values)
+        if not self.whole:
+            found = (bool(value) and text in value.lower() for value in values)
+        elif self.any_case:
+            found = (value.lower() == text for value in values)
+        else:
+            found = (value == self.text for value in values)
         return np.fromiter(found, bool, len(values))
 
 
-Test = Has | Between | TextTest
+@dataclass(frozen=True)
+class Named:
+    """The resource has one of these names."""
+
+    names: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -55,5 +65,16 @@ class Clause:
     alternatives: frozenset[tuple[Test, bool]]
     text: str = field(compare=False)
 
+    def tests(self) -> Iterator[Has | Between | TextTest | Named]:
+        """Its tests, with those of the clauses within it."""
+        for test, _ in self.alternatives:
+            yield from test.tests() if isinstance(test, Clause) else [test]
 
+
+Test = Has | Between | TextTest | Named | Clause
 Scope = tuple[Clause, ...]
+
+
+def any_of(tests: Iterable[Test]) -> Clause:
+    """The clause, with no text, that holds when any of the tests does."""
+    return Clause(frozenset((test, True) for test in tests), "")

@@ -96,12 +96,14 @@ class SqlColumn:
             if len(places) <= FEW_VALUES and test.text:
                 return self.values.among(places)
         engine, text = self.engine, self._shown_sql
-        if test.whole:
+        if test.whole and not test.any_case:
             return f"COALESCE({text}, '') = {engine.string(test.text)}"
         needle = test.text.lower()
         for letter in sorted(set(needle)):  # SQLite, and PostgreSQL under "C", lower only ASCII
             if not letter.isascii() and letter != letter.upper() and letter.upper().lower() == letter:
                 text = f"REPLACE({text}, {engine.string(letter.upper())}, {engine.string(letter)})"
+        if test.whole:
+            return f"COALESCE({engine.lower(text)}, '') = {engine.string(needle)}"
         return f"{engine.position(engine.string(needle), engine.lower(text))} > 0" if needle else f"{text} IS NOT NULL"
 
     @cached_property

@@ -52,6 +52,10 @@ class SqlConcepts:
         concepts = self._held.take(entries.items + self._firsts[facet])
         return Ragged.from_pairs(np.repeat(entries.owners(), concepts.lengths()), concepts.items, len(entries))
 
+    def held_by_entry(self, facet: int) -> Ragged:
+        """For each entry of a facet, the concepts that it gives."""
+        return self._held.take(np.arange(self._firsts[facet], self._firsts[facet + 1]))
+
     def divided(self, concepts: Array) -> tuple[dict[int, Array], list[int]]:
         """The concepts that are best found by grouping on their facet, by facet; and those to test one by one."""
         by_facet, tested = {}, []

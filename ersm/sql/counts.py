@@ -14,13 +14,15 @@ from ersm.core.arrays import Array, Ragged, chunks
 from ersm.core.errors import ErsmError
 from ersm.model.context import Context, Order
 from ersm.model.schema import Schema
-from ersm.model.scope import Between, Has, Scope, Test
+from ersm.model.scope import Between, Clause, Has, Named, Scope, Test
 from ersm.model.variable import Indicator, SquaredDeviation, Variable
 from ersm.sql import syntax
 from ersm.sql.concepts import Split, SqlConcepts
 from ersm.sql.engines.base import SqlRow
 from ersm.sql.implications import Inclusions
+from ersm.sql.lookup import SqlLookup
 from ersm.sql.merging import rows_of_groups
+from ersm.sql.nearness import concept_count
 from ersm.sql.relation import Relation
 from ersm.sql.resources import ResourceQueries
 from ersm.sql.tally import count_concepts
@@ -31,6 +33,7 @@ class SqlCounts:
     relation: Relation
     concepts: SqlConcepts
     resources: ResourceQueries
+    lookup: SqlLookup
     measures: Sequence[str]
     table_rows: int  # when it was opened
     reopen: Callable[[], SqlCounts]
@@ -55,12 +58,27 @@ class SqlCounts:
         raise ErsmError("a context holds every row, so it comes from a file or an index; ersm build makes one")
 
     def within(self, scope: Scope) -> SqlCounts:
-        clauses = (syntax.any_of(sorted(self._outcome(*each) for each in clause.alternatives)) for clause in scope)
-        return replace(self, scope=syntax.all_of([self.scope, *clauses]))
+        return replace(self, scope=syntax.all_of([self.scope, *map(self._condition, scope)]))
+
+    def cards(self, label: Label, clauses: Sequence[Clause]) -> list[int]:
+        cards: list[int] = []
+        for part in chunks(len(clauses), self.relation.engine.widest_select):
+            counted = (self.relation.engine.count_if(self._condition(clause)) for clause in clauses[part])
+            items = ", ".join(syntax.aliased(counted, "a")[0])
+            (row,) = self.relation.session.query(f"SELECT {items} {self.relation.rows(self._where(label))}")
+            cards += [int(card or 0) for card in row]
+        return cards
+
+    def _condition(self, clause: Clause) -> str:
+        return syntax.any_of(sorted(self._outcome(*each) for each in clause.alternatives))
 
     def _outcome(self, test: Test, holds: bool) -> str:
         if isinstance(test, Has):
             condition = self.concepts.has(test.concept)
+        elif isinstance(test, Clause):
+            condition = self._condition(test)
+        elif isinstance(test, Named):
+            condition = self.lookup.condition(test.names)
         else:
             column = self.resources.columns[test.column]
             condition = column.between(test) if isinstance(test, Between) else column.matching(test)
@@ -166,6 +184,13 @@ class SqlCounts:
             yield float(value), count
         if column is None and not count:
             raise ErsmError("that space is no longer there: its table has changed")
+
+    def nearest(self, concepts: Array, counted: Array, count: int) -> list[tuple[str, float]]:
+        double = self.relation.engine.double
+        shared = concept_count(self.concepts, concepts)
+        united = f"({len(concepts)} + {concept_count(self.concepts, np.setdiff1d(counted, concepts))})"
+        dist = f"COALESCE({double(f'({united} - {shared})')} / NULLIF({united}, 0), 0)"
+        return [(row.name, row.rank) for row in self.resources.identities(self.scope, count, dist)]
 
     def constants(self, label: Label) -> dict[str, str]:
         return self.resources.constants(self._where(label))

@@ -30,6 +30,7 @@ class Facet:
     entries_of: Callable[[Raw], Sequence[int]]  # a value that has appeared since the table was opened has none
     condition: Callable[[Array], str]  # that a row has any of these entries
     most_tested: int  # for more concepts than this, grouping is cheaper than testing for each
+    is_list: bool = False  # a row may have several entries
 
 
 def facets_of(column: SqlColumn, builder: SchemaBuilder) -> list[Facet]:
@@ -109,7 +110,7 @@ def _list_facet(column: SqlColumn, separator: str, builder: SchemaBuilder) -> Fa
 
     concepts = value_concepts(builder, column.name, column.rule, strings_of(members), None)
     most_tested = engine.most_counted if column.values.is_complete else 2 * MASK_BITS
-    return Facet(column.text, concepts, entries_of, condition, most_tested)
+    return Facet(column.text, concepts, entries_of, condition, most_tested, is_list=True)
 
 
 def _members(column: SqlColumn, separator: str) -> list[str]:

@@ -20,6 +20,7 @@ from ersm.sql.counts import SqlCounts
 from ersm.sql.engines import engine_for
 from ersm.sql.facets import facets_of
 from ersm.sql.field import Field
+from ersm.sql.lookup import SqlLookup
 from ersm.sql.profile import profile_column
 from ersm.sql.relation import find_relation
 from ersm.sql.resources import ResourceQueries
@@ -59,7 +60,15 @@ def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts
     ids = profiles[naming[0]]
     has_repeats = len(ids.values) + ids.unseen_values < ids.rows or bool(among(ids.values, [""]).any())
     resources = ResourceQueries(relation, columns, weight, naming, has_repeats and naming == (plan.id,))
-    return SqlCounts(relation, concepts, resources, plan.measures, ids.rows, lambda: _open(session, options, []))
+    return SqlCounts(
+        relation,
+        concepts,
+        resources,
+        SqlLookup(resources),
+        plan.measures,
+        ids.rows,
+        lambda: _open(session, options, []),
+    )
 
 
 def _weight(column: SqlColumn) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ersm.backends.protocols import Page, Sorting
 from ersm.core.arrays import chunks
@@ -9,10 +10,19 @@ from ersm.readers.tables.text_table import KEY_SEPARATOR
 from ersm.sql import syntax
 from ersm.sql.column import SqlColumn
 from ersm.sql.engines.base import SqlRow
+from ersm.sql.field import Raw
 from ersm.sql.relation import Relation
 from ersm.sql.values import trimmed_texts
 
 _FEW_ROWS = 64
+
+
+class Identity(NamedTuple):
+    """A row's name, the cells that tell it from the others, and the number that it was ranked by."""
+
+    name: str
+    cells: dict[str, Raw]
+    rank: float
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,7 @@ class ResourceQueries:
         engine, relation = self.relation.engine, self.relation
         keys = self.columns[sorting.column].sort_keys if sorting else []
         order = [engine.ordering(key, bool(sorting and sorting.descending)) for key in keys]
-        order += [*([f"{self.weight} DESC"] if self.weight else []), *relation.order()]
+        order += self._listed_order()
         items = [*(engine.fetched(column.field.key) for column in self.columns.values()), self.weight or "1"]
         rows = relation.rows(where)
         if self.needs_numbering:
@@ -50,13 +60,35 @@ class ResourceQueries:
         fetched = list(zip(*batch, strict=True))
         raws = dict(zip(self.columns, fetched, strict=False))
         weights, *numbers = fetched[len(raws) :]
+        cells = {name: column.shown(raws[name]) for name, column in self.columns.items()}
+        ids = self._ids(raws, numbers)
+        return Page(ids, [float(weight or 0) for weight in weights], cells, len(self.naming) >= len(cells))
+
+    def _ids(self, raws: Mapping[str, SqlRow], numbers: Sequence[SqlRow]) -> list[str]:
+        """The names of fetched rows. `numbers` are their repeats and row numbers, where those are needed."""
         fields = {name: self.columns[name].field for name in self.naming}
         parts = (trimmed_texts(field, map(field.value, raws[name])).to_pylist() for name, field in fields.items())
         ids = list(map(KEY_SEPARATOR.join, zip(*parts, strict=True)))
-        if numbers:
-            ids = [_unique_id(*each) for each in zip(ids, *numbers, strict=True)]
-        cells = {name: column.shown(raws[name]) for name, column in self.columns.items()}
-        return Page(ids, [float(weight or 0) for weight in weights], cells, len(self.naming) >= len(cells))
+        return [_unique_id(*each) for each in zip(ids, *numbers, strict=True)] if numbers else ids
+
+    def identities(self, where: str, limit: int | None, rank: str | None = None) -> Iterator[Identity]:
+        """Some rows: in no order, or by a rising number `rank` and then as they are listed."""
+        relation, names, rows, numbers = self.relation, list(self.naming), self.relation.rows(where), []
+        if self.needs_numbering:
+            names = list(dict.fromkeys([*names, *(relation.primary_key or self.columns)]))
+            rows, numbers = f"FROM ({self._numbered()}) t WHERE {where}", ["t.ersm_repeat", "t.ersm_row"]
+        keys = [relation.engine.fetched(self.columns[name].field.key) for name in names]
+        selected = ", ".join(syntax.aliased([rank or "0", *keys, *numbers], "ersm_")[0])
+        order = f" ORDER BY {', '.join(['1', *self._listed_order()])}" if rank else ""
+        for batch in relation.session.batches(f"SELECT {selected} {rows}{order}{relation.engine.page(0, limit)}"):
+            _, *fetched = zip(*batch, strict=True)
+            ids = self._ids(dict(zip(names, fetched, strict=False)), fetched[len(names) :])
+            for name, (number, *cells) in zip(ids, batch, strict=True):
+                yield Identity(name, dict(zip(names, cells, strict=False)), float(number))
+
+    def _listed_order(self) -> list[str]:
+        """Heaviest first, and then in input order."""
+        return [*([f"{self.weight} DESC"] if self.weight else []), *self.relation.order()]
 
     def constants(self, where: str) -> dict[str, str]:
         rows = self.relation.rows(where)

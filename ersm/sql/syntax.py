@@ -38,9 +38,14 @@ def one_of(expression: str, literals: Sequence[str]) -> str:
     return f"{expression} = {literals[0]}" if literals else NEVER
 
 
+def sum_of(amounts: Sequence[tuple[str, int]]) -> str:
+    """The sum of the amounts whose conditions hold."""
+    return _chained("+", [f"CASE WHEN {condition} THEN {amount} ELSE 0 END" for condition, amount in amounts] or ["0"])
+
+
 def mask_of(conditions: Sequence[str]) -> str:
     """A number with a bit for each condition that holds."""
-    return _chained("+", [f"CASE WHEN {each} THEN {1 << bit} ELSE 0 END" for bit, each in enumerate(conditions)])
+    return sum_of([(condition, 1 << bit) for bit, condition in enumerate(conditions)])
 
 
 def stepped(expression: str, steps: Sequence[tuple[str, str]]) -> str:

@@ -1,0 +1,72 @@
+"""Scopes, names and cells over resources in memory or in an index."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cached_property, lru_cache
+from itertools import islice
+
+import numpy as np
+from pyroaring import BitMap
+
+from ersm.backends.extents import Extents, bitmap_of
+from ersm.core.arrays import Array, integers
+from ersm.model.context import Context
+from ersm.model.scope import Between, Clause, Has, Test, TextTest
+
+
+class ContextLookup:
+    """Looks among all the resources of a context, whatever the scope."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self.extents = context, Extents(context)
+        self._columns = {column.name: column for column in context.columns}
+        self._texts = lru_cache(32)(lambda column: self._columns[column].values.tolist())
+        self.passing = lru_cache(64)(self._passing)
+
+    def _passing(self, test: Test) -> BitMap:
+        """The resources for which a test holds."""
+        if isinstance(test, Has):
+            return self.extents[test.concept]
+        if isinstance(test, Clause):
+            everyone = BitMap(range(len(self._context)))
+            sides = (
+                self.passing(part) if holds else everyone - self.passing(part) for part, holds in test.alternatives
+            )
+            return BitMap.union(BitMap(), *sides)
+        if isinstance(test, Between | TextTest):
+            column = self._columns[test.column]
+            if isinstance(test, TextTest):
+                by_value = test.matches(self._texts(test.column))
+            else:
+                assert column.numbers is not None, "only columns of numbers or dates are compared"
+                by_value = test.matches(column.numbers)
+            return bitmap_of(np.flatnonzero(by_value[column.codes[:]]))
+        return bitmap_of(self._numbers_of(test.names))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self._context.names(np.arange(len(self._context)))
+
+    @cached_property
+    def _lowered(self) -> list[str]:
+        return [name.lower() for name in self._names]
+
+    def _numbers_of(self, names: Collection[str]) -> Array:
+        if self._context.ids is None:
+            rows = integers(int(name) for name in names if name.isascii() and name.isdigit() and len(name) < 16)
+            return np.flatnonzero(np.isin(self._context.positions[:], rows))
+        return integers(number for number, name in enumerate(self._names) if name in names)
+
+    def spellings(self, names: Collection[str]) -> list[str]:
+        if self._context.ids is None:
+            return self._context.names(self._numbers_of(names))
+        wanted = {name.lower() for name in names}
+        return list({self._names[number] for number, name in enumerate(self._lowered) if name in wanted})
+
+    def names(self, containing: str, limit: int) -> list[str]:
+        text = containing.lower()
+        return list(islice((self._names[number] for number, name in enumerate(self._lowered) if text in name), limit))
+
+    def values(self, column: str, limit: int) -> list[str]:
+        return list(islice(filter(None, self._texts(column)), limit))

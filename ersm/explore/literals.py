@@ -1,0 +1,58 @@
+"""The numbers and dates in a SPACE, as people type them: `5,000`, `$12.50`, `20%`, `2013-01`."""
+
+import math
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+from ersm.backends.protocols import Counts
+from ersm.core.errors import ErsmError
+from ersm.core.exact import as_float
+from ersm.core.text import number_text
+from ersm.model.scope import Between, any_of
+
+_DAY = re.compile(r"([0-9]{4})(?:-(0?[1-9]|1[0-2])(?:-(0?[1-9]|[12][0-9]|3[01]))?)?")
+
+
+class Bounds(NamedTuple):
+    """The first and last number that a value stands for, as a month is all of its days; and its plain spelling."""
+
+    first: float
+    last: float
+    text: str
+
+
+def number(text: str) -> float:
+    """The number that a text spells, as a cell would, or NaN."""
+    if not math.isnan(plain := as_float(text)) or not re.fullmatch(r"[^A-Za-z(]*[0-9][^A-Za-z]*", text):
+        return plain
+    # These load pyarrow, which a plain number does not wait for.
+    from ersm.columns.numbers import parse_numbers
+    from ersm.columns.strings import strings_of
+
+    return float(parse_numbers(strings_of([text.strip()]), ".")[0])
+
+
+def bounds(counts: Counts, column: str, text: str) -> Bounds:
+    """What a value means in a column of numbers or dates. Days are numbers, as yyyymmdd."""
+    order, text = counts.columns.get(column, "text"), text.strip()
+    if order == "text":
+        raise ErsmError(f"{column!r} holds text, which has no order; {column}~text finds text in it")
+    if order == "number":
+        if not math.isfinite(value := number(text)):
+            raise ErsmError(f"{column!r} holds numbers, and {text[:200]!r} is not one")
+        if "%" in text:
+            value = _percentage(counts, column, value)
+        return Bounds(value, value, number_text(value))
+    if not (match := _DAY.fullmatch(text)):
+        raise ErsmError(f"{column!r} holds dates, and {text[:200]!r} is not one: write 2013, 2013-01 or 2013-01-05")
+    year, month, day = (int(part or 0) for part in match.groups())
+    return Bounds(year * 10000 + month * 100 + day, year * 10000 + (month or 99) * 100 + (day or 99), text)
+
+
+def _percentage(counts: Counts, column: str, percent: float) -> float:
+    """20% is 20 among cells that are written so, and 0.2 among fractions."""
+    beyond_one = any_of([Between(column, high=-1), Between(column, low=1, with_low=False)])
+    if counts.cards((), [beyond_one])[0]:
+        return percent
+    return float(Decimal(repr(percent)) / 100)

@@ -1,0 +1,65 @@
+"""The resources nearest to one, by the Jaccard distance of their concepts."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ersm.core.arrays import integers
+from ersm.core.errors import ErsmError
+from ersm.core.results import Record, Result, table_lines
+from ersm.explore.space import Space
+from ersm.model.scope import Clause, Named
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A resource, and its distance from the one asked about."""
+
+    id: str
+    dist: float
+
+
+class Similar(list[Neighbour], Result):
+    """Nearest first; ties in the order in which resources are listed. `origin` is the space of the one asked about."""
+
+    def __init__(self, origin: Space, neighbours: Iterable[Neighbour]) -> None:
+        super().__init__(neighbours)
+        self.origin = origin
+
+    def fields(self) -> list[str]:
+        return ["id", "dist"]
+
+    def records(self) -> Iterator[Record]:
+        return ({"id": neighbour.id, "dist": neighbour.dist} for neighbour in self)
+
+    def difference(self, neighbour: Neighbour) -> str:
+        """What a neighbour has that the origin lacks; and what it lacks, unless another value already says so."""
+        home, schema = self.origin.lattice.whole, self.origin.lattice.schema
+        ours, theirs = set(self.origin.intent), set(home.search([home.parser.resource_term(neighbour.id)]).intent)
+        gained = [c for c in schema.label_of(theirs) if c not in ours and not schema.is_bare[c]]
+        changed = {schema.concepts[c].column for c in gained} - {None}
+        lost = [c for c in schema.label_of(ours) if c not in theirs and schema.concepts[c].column not in changed]
+        sides = [(sign, [schema.names[c] for c in side]) for sign, side in (("+", gained), ("−", lost)) if side]
+        return "  ".join(f"{sign} {_first_few(names)}" for sign, names in sides) or "the same concepts"
+
+    def lines(self, limit: int | None = None) -> Iterable[str]:
+        rows = [[f"{neighbour.dist:.3f}", neighbour.id, self.difference(neighbour)] for neighbour in self[:limit]]
+        return table_lines(["dist", "id", "difference"], rows)
+
+
+def _first_few(names: list[str], shown: int = 4) -> str:
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
+
+
+def similar_resources(root: Space, name: str, top: int) -> Similar:
+    """The `top` resources of a lattice's root that are nearest to the one with that name."""
+    if top < 0:
+        raise ErsmError("a number of resources cannot be negative")
+    home = root.lattice
+    found = home.parser.resource(name)
+    origin = home.whole.search([home.parser.resource_term(found)])
+    is_counted, intent = ~home.schema.is_bare, integers(origin.intent)
+    others = home.counts.within((Clause(frozenset([(Named(frozenset([found])), False)]), ""),))
+    nearest = others.nearest(intent[is_counted[intent]], np.flatnonzero(is_counted), top) if top else []
+    return Similar(origin, (Neighbour(*each) for each in nearest))
