@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 TAGGING_OPTIONS = ("resource", "tag", "user", "user_weight", "tag_names", "resource_table", "user_table")
-COLUMN_OPTIONS = ("id", "weight", "facets", "measures", "columns", *TAGGING_OPTIONS)
+COLUMN_OPTIONS = ("id", "weight", "facets", "measures", "columns", "rows", *TAGGING_OPTIONS)
 FilePath = str | os.PathLike[str]
 
 
@@ -21,7 +21,9 @@ class ReadOptions:
     weight: str | None = _option("The column of resource weights.", "COLUMN")
     facets: tuple[str, ...] | None = _option("Make concepts of these columns only.", "A,B")
     measures: tuple[str, ...] = _option("Columns of numbers to sum and average in every space.", "A,B", ())
-    schema: FilePath | None = _option("A hierarchy over the concepts: YAML, a child,parent CSV, or OBO.", "FILE")
+    rows: str | None = _option("Read only the rows of a table that are in this space.", "SPACE")
+    schema: FilePath | None = _option("A hierarchy over the concepts: YAML, a child,parent CSV, OBO or SKOS.", "FILE")
+    relations: tuple[str, ...] | None = _option("The relations of an OBO --schema to follow, besides is_a.", "A,B")
     epsilon: float = _option("A resource has a concept when more than this share of its users say so.", "E", 0.0)
     list: FilePath | None = _option("Names of resources, one a line. The term 'listed' selects them.", "FILE")
     config: FilePath | None = _option("A YAML file of these options and of rules for columns.", "FILE")
@@ -40,6 +42,10 @@ class ReadOptions:
 
     format: str | None = _option("Read the input as one of {formats}.", "FORMAT")
     sheet: str | None = _option("The sheet of a workbook, by name or position.", "NAME")
+    member: str | None = _option("The file in a zip archive, or the list of records in a JSON document.", "NAME")
+    header_row: int | None = _option("The line of the header, from 1.", "LINE")
+    skip: int | None = _option("Skip this many lines at the start, and guess at no titles.", "N")
+    skip_footer: int | None = _option("Skip this many rows at the end, and guess at no totals or notes.", "N")
     no_header: bool = _option("The first row is data.", "", False)
     delimiter: str | None = _option("What parts the cells of a row.", "CHARACTER")
     encoding: str | None = _option("The text encoding, if not UTF-8, UTF-16 or cp1252.", "NAME")
@@ -53,4 +59,5 @@ class ReadOptions:
     @property
     def allows_baskets(self) -> bool:
         """Whether nothing that the user gave says that the input is a table."""
-        return not (self.format or self.no_header or any(getattr(self, name) for name in COLUMN_OPTIONS))
+        is_laid_out = self.no_header or self.header_row
+        return not (self.format or is_laid_out or any(getattr(self, name) for name in COLUMN_OPTIONS))

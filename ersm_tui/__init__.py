@@ -1,4 +1,4 @@
-"""The keyboard browser. Only `app` and `canvas` know Textual."""
+"""The keyboard browser. Only `app` and `widgets` know Textual."""
 
 import os
 

@@ -1,188 +1,194 @@
-"""The browser, apart from the terminal: what is open, what has the focus, and what the engine is asked for."""
+"""The browser, apart from the terminal: what is open, what has the focus, and what the worker is asked for."""
 
-from __future__ import annotations
-
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
 from ersm.frontend import Source, Spaces
-from ersm_tui.content.details import resource_listing, view_listing
-from ersm_tui.content.facets import Facets
-from ersm_tui.content.lattice import lattice_listing
-from ersm_tui.content.rows import Listing, Row, Step, plain_listing
+from ersm_tui.content.preview import preview
+from ersm_tui.content.rows import Column, Listing, Row, Step
 from ersm_tui.content.spaces import SpaceRows
-from ersm_tui.engine import Engine, Slot
-from ersm_tui.panes.grid import GridPane
-from ersm_tui.panes.lists import ListPane, Pane
-from ersm_tui.panes.map import MapPane
-from ersm_tui.panes.table import TablePane
+from ersm_tui.lines import Line, Span
+from ersm_tui.panes.lists import ListPane
+from ersm_tui.panes.pane import Pane
+from ersm_tui.prompts.prompt import Choice, Picker, Prompt
 from ersm_tui.settings import Settings
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.memory import Memory
-
-if TYPE_CHECKING:
-    from ersm_tui.prompts import Prompt
+from ersm_tui.tabs.tab import Tab
+from ersm_tui.worker import Slot, Worker
 
 T = TypeVar("T")
-TABS = ("Facets", "Resources", "Views", "Grid", "Map")
-LATTICE = "Lattice"
-QUERIES: deque[str] = deque(maxlen=200)  # under --show-sql
-_PREVIEWED_RESOURCES = 3
+SomeTab = TypeVar("SomeTab", bound=Tab)
 _ROOMY = 120
 
 
 class Browser:
-    def __init__(self, state: Exploration, source: Source, memory: Memory, settings: Settings, engine: Engine) -> None:
-        self.state, self.source, self.memory, self.settings, self.engine = state, source, memory, settings, engine
-        self.lattice, self.facets, self.views = ListPane(engine), ListPane(engine), ListPane(engine)
-        self.resources, self.grid, self.map = TablePane(engine), GridPane(engine), MapPane(engine)
-        panes: list[Pane] = [self.facets, self.resources, self.views, self.grid, self.map]
-        self.panes: dict[str, Pane] = {LATTICE: self.lattice, **dict(zip(TABS, panes, strict=True))}
-        is_table = bool(state.wording.column_concepts)
-        self.tab, self.focus = TABS[0], TABS[0] if is_table else LATTICE
-        self.zoomed: bool | None = None  # unless the user has said, by the room that the focused pane needs
+    """`registry.new_browser` makes one, with its tabs."""
+
+    panel: Tab  # the lattice, at the left
+    tab: Tab  # the one on show at the right
+    focus: Tab  # either of those
+
+    def __init__(self, state: Exploration, source: Source, memory: Memory, settings: Settings, worker: Worker) -> None:
+        self.state, self.source, self.memory, self.settings, self.worker = state, source, memory, settings, worker
+        self.tabs: list[Tab] = []
+        self.column_makers: list[Callable[[Exploration], Sequence[Column]]] = []
+        self.headline_makers: list[Callable[[Exploration], Sequence[Line]]] = []
+        self.zoomed: bool | None = None  # None leaves it to the room that the focused tab needs
         self.size = 80, 24
 
+        self.page: Tab | None = None  # over both panes, such as help
         self.prompt: Prompt | None = None
-        self.page: tuple[str, Listing] | None = None  # help or details, over the panes
-        self.popup = ListPane(engine)  # shows either
-        self.message: tuple[str, str] | None = (memory.problem, "problem") if memory.problem else None
-        self.copied: str | None = None
+        self.suggestions = ListPane(worker)  # under the prompt
+        self.message: Span | None = None
+        self.copied: str | None = None  # for the clipboard
         self.is_done = False
 
-        self.also_true: Slot[list[str]] = Slot(engine)
-        self.preview: Slot[str] = Slot(engine, is_quiet=True)
-        self._step: Slot[Callable[[], None]] = Slot(engine)
-        self._last_step: Sequence[Spaces] = ()
-        self._has_told_of_memory = bool(memory.problem)
+        self.also_true: Slot[list[str]] = Slot(worker)
+        self.headlines: Slot[list[Line]] = Slot(worker)
+        self.preview: Slot[str] = Slot(worker, is_optional=True)
+        self._step: Slot[Callable[[], None]] = Slot(worker)
+        self._listed_before: Sequence[Spaces] = ()
+        self._has_told_of_memory = False
         memory.add_hit(state.place)
 
     @property
+    def front(self) -> Tab:
+        """The tab or page that commands act on."""
+        return self.page or self.focus
+
+    @property
     def pane(self) -> Pane:
-        return self.popup if self.prompt or self.page else self.panes[self.focus]
+        """The pane that has the cursor."""
+        return self.suggestions if self.prompt else self.front.pane
+
+    @property
+    def row(self) -> Row | None:
+        return self.pane.row
 
     @property
     def is_wide(self) -> bool:
-        """Whether the focused pane has the whole width."""
-        is_result = self.focus == LATTICE and self.state.listed.operation is not None
-        needs_room = is_result or self.focus in ("Resources", "Grid", "Map")
-        return needs_room and self.size[0] < _ROOMY if self.zoomed is None else self.zoomed
+        """Whether the focused tab has the whole width."""
+        return self.focus.needs_room and self.size[0] < _ROOMY if self.zoomed is None else self.zoomed
 
     @property
     def is_stepping(self) -> bool:
         return self._step.is_pending
 
-    @property
-    def has_problem(self) -> bool:
-        return any(self.panes[name].problem for name in (LATTICE, self.tab))
+    def tab_of(self, kind: type[SomeTab]) -> SomeTab:
+        return next(tab for tab in (self.panel, *self.tabs) if isinstance(tab, kind))
+
+    def show_tab(self, kind: type[Tab]) -> None:
+        self.focus_on(self.tab_of(kind))
+
+    def focus_on(self, tab: Tab) -> None:
+        self.focus = tab
+        if tab is not self.panel and tab is not self.tab:
+            if not self.is_stepping:
+                self.worker.drop_all()  # the tab that is hidden now may have been slow
+            self.tab = tab
 
     def say(self, text: str, style: str = "caption") -> None:
+        """Shows a message until the next key. The style of an error is "problem"."""
         self.message = text, style
 
     def ask(self, prompt: Prompt) -> None:
-        self.engine.make_way()
-        self.prompt, self.page, self.popup = prompt, None, ListPane(self.engine)
+        self.worker.drop_all()
+        self.prompt, self.suggestions = prompt, ListPane(self.worker)
 
-    def show_page(self, title: str, rows: Iterable[Row]) -> None:
-        self.prompt, self.page, self.popup = None, (title, plain_listing(rows)), ListPane(self.engine)
+    def choose(self, label: str, choices: Iterable[Choice], hint: str = "") -> None:
+        self.ask(Picker(label, choices, hint, self.close_prompt))
 
-    def close_popup(self) -> None:
-        self.engine.make_way()
-        self.prompt = self.page = None
+    def close_prompt(self) -> None:
+        self.worker.drop_all()
+        self.prompt = None
 
-    def show_tab(self, tab: str) -> None:
-        self.tab = self.focus = tab
+    def show_page(self, page: Tab | None) -> None:
+        self.close_prompt()
+        self.page = page
 
     def run(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
-        """Works ahead of everything else, and in place of any such work still running."""
+        """Runs `work` on the worker, in place of all else, and passes its result to `then`. An error is shown."""
 
         def job() -> Callable[[], None]:
             result = work()
             return lambda: then(result)
 
-        self.engine.make_way()
+        self.worker.drop_all()
         self._step.want(object(), job)
 
     def step(self, step: Step, then: Callable[[], None] = lambda: None) -> None:
+        """Makes a new state on the worker. On success it closes the prompt, adopts the state and calls `then`."""
         state = self.state
 
-        def land(result: Exploration) -> None:
+        def arrive(result: Exploration) -> None:
             self.prompt = None
             self.adopt(result)
             then()
 
-        self.run(lambda: step(state), land)
+        self.run(lambda: step(state), arrive)
 
     def adopt(self, state: Exploration) -> None:
+        """Takes a state that cost no work to make."""
         self._step.forget()
         if state.place.terms != self.state.place.terms:
-            shown = self.lattice.listing.spaces if self.lattice.listing else []
-            self._last_step = [self.state.space.alone(), *shown]
+            self._listed_before = [self.state.space.alone(), *self.panel.pane.spaces]
             self.memory.add_hit(state.place)
+            self.page = None
         self.state = state
 
+    def space_rows(self) -> SpaceRows:
+        """What turns spaces into rows, as seen from the current one."""
+        return SpaceRows(self.state, self.memory, self._listed_before)
+
+    def columns(self, state: Exploration) -> list[Column]:
+        """The columns that features add to every list. It runs on the worker."""
+        return [column for make in self.column_makers for column in make(state)]
+
+    def load_list(self, pane: ListPane, key: object, make: Callable[[], Listing]) -> None:
+        """Fills a pane with spaces or concepts, and `columns`. A new `key` or `state.subject` makes it anew."""
+        state = self.state
+        pane.load((state.subject, key), lambda: make().with_columns(self.columns(state)))
+
     def retry(self) -> None:
-        for pane in self.panes.values():
-            pane.retry()
-        self.also_true.forget()
+        for tab in (self.panel, *self.tabs):
+            tab.pane.retry()
+        self.also_true.retry()
+        self.headlines.retry()
 
     def sync(self) -> None:
         """Takes in a finished step, and asks for whatever the screen needs and lacks."""
+        while not self.is_stepping and (self._step.value or self._step.problem):
+            arrive, problem = self._step.value, self._step.problem
+            self._step.forget()
+            if arrive:
+                arrive()
+            elif problem:
+                self.say(problem, "problem")
         if self.is_stepping:
-            return None
-        land, problem = self._step.value, self._step.problem
-        self._step.forget()
-        if problem:
-            self.say(problem, "problem")
-        if land:
-            land()
-            return self.sync()
+            return
         if self.memory.problem and not self._has_told_of_memory:
             self._has_told_of_memory = True
             self.say(self.memory.problem, "problem")
         if prompt := self.prompt:
             text = prompt.text
-            self.popup.load(text, lambda: prompt.suggest(text))
-        elif self.page:
-            self.popup.show(self.page[1])
+            self.suggestions.load(text, lambda: prompt.suggest(text))
         else:
-            self._load_panes()
-        return None
+            self._load_tabs()
 
-    def _load_panes(self) -> None:
-        state, rows = self.state, SpaceRows(self.state, self.memory, self._last_step)
-        place = state.place
-        operation = state.listed.operation and (state.delta, state.weighted, state.operands)
-        loads: dict[str, Callable[[], Any]] = {
-            LATTICE: lambda: self.lattice.load(
-                (place, state.listed, state.order, operation), lambda: lattice_listing(rows)
-            ),
-            "Facets": lambda: self.facets.load((place, state.facets), lambda: Facets(state).listing()),
-            "Resources": lambda: self.resources.load((place, state.sorting), lambda: resource_listing(state)),
-            "Views": lambda: self.views.load((place, state.all_views), lambda: view_listing(state)),
-            "Grid": lambda: self.grid.load(state),
-            "Map": lambda: self.map.load_around(rows),
-        }
-        self.resources.sorting = state.sorting
-        loads[self.focus]()
+    def _load_tabs(self) -> None:
+        state, place = self.state, self.state.place
+        self.headlines.want(state.subject, lambda: [line for make in self.headline_makers for line in make(state)])
         self.also_true.want(place, lambda: state.wording.also_true(place.space, place.asked))
-        loads[self.tab if self.focus == LATTICE else LATTICE]()
+        if self.page:
+            self.page.load()
+            return
+        self.panel.load()
+        self.tab.load()
 
         # In a database, a preview would cost a scan at every move of the cursor.
-        row = self.pane.row
-        if row and (go := row.go) and not state.lattice.counts.is_live and self.engine.busy_for is None:
-            self.preview.want((place, row.text, row.note), lambda: _preview(state, go(state), row))
+        row = self.row
+        if row and (go := row.go) and not state.lattice.counts.is_live and self.worker.busy_for is None:
+            self.preview.want((place, row.text, row.note), lambda: preview(state, go(state), row))
         else:
             self.preview.forget()
-
-
-def _preview(state: Exploration, there: Exploration, row: Row) -> str:
-    if there.space == state.space:
-        return ""
-    known = {*state.wording.also_true(state.space, state.place.asked), *state.wording.concepts(state.space.intent)}
-    known.update(row.text.removeprefix("+ ").split(", "))
-    news = [fact for fact in state.wording.also_true(there.space, there.place.asked) if fact not in known]
-    is_named = state.lattice.counts.has_names
-    names = [resource.id for resource in there.space.top(_PREVIEWED_RESOURCES)] if is_named else []
-    return " · ".join([f"implies {', '.join(news)}"] * bool(news) + [f"such as {', '.join(names)}"] * bool(names))

@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 
 from ersm.frontend import ErsmError, Source, Version, new_app, on_query, tell, with_source
-from ersm_tui.browser import QUERIES
+from ersm_tui.actions.general import QUERIES
+from ersm_tui.registry import USUAL_KEYS
 from ersm_tui.settings import THEMES, load_settings
 from ersm_tui.state.exploration import Exploration
 
@@ -40,7 +41,7 @@ def browse(
     if theme not in (None, *THEMES):
         raise ErsmError(f"--theme must be {' or '.join(THEMES)}, not {theme!r}")
     source = replace(source, on_caveat=lambda caveat: None)  # printing would spoil the screen
-    settings = load_settings()
+    settings = load_settings(USUAL_KEYS)
     settings.theme, settings.ascii = theme or settings.theme, ascii or settings.ascii
     state = _start(source, space)
     if not sys.stderr.isatty():

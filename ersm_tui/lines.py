@@ -16,6 +16,10 @@ def width_of(text: str) -> int:
     return cell_len(visible(text[:1000]))
 
 
+def line_width(line: Iterable[Span]) -> int:
+    return sum(width_of(text) for text, _ in line)
+
+
 def cut(text: str, width: int) -> str:
     shown = visible(text[: 4 * width + 1])
     return shown if cell_len(shown) <= width else set_cell_size(shown, width - 1) + "…" if width > 0 else ""
@@ -47,8 +51,7 @@ def fit_line(line: Iterable[Span], width: int) -> Line:
 
 def spread(left: Line, right: Line, width: int) -> Line:
     """One at each end. The left one gives way."""
-    needed = sum(width_of(text) for text, _ in right)
-    return [*fit_line(left, max(0, width - needed)), *right]
+    return [*fit_line(left, max(0, width - line_width(right))), *right]
 
 
 def styled(line: Line, style: str) -> Line:
@@ -56,7 +59,7 @@ def styled(line: Line, style: str) -> Line:
 
 
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:
-    parts = (part for own in text[:2000].split("\n") for part in textwrap.wrap(visible(own), max(1, width - 2)))
+    parts = (part for line in text[:2000].split("\n") for part in textwrap.wrap(visible(line), max(1, width - 2)))
     return [[(" " + part, style)] for part in parts]
 
 

@@ -19,8 +19,8 @@ from ersm.cli import commands
 from ersm.core import limits
 from ersm.readers.formats import FORMAT_NAMES
 from ersm_tui import launch
-from ersm_tui.keys import COMMANDS, key_title
-from ersm_tui.settings import load_settings, settings_path
+from ersm_tui.registry import COMMANDS, USUAL_KEYS
+from ersm_tui.settings import key_title, load_settings, settings_path
 from tests.browser.driver import browsing
 from tests.conftest import PENGUINS, ROOT, SAMPLES
 
@@ -90,13 +90,13 @@ def test_every_command_and_flag_has_an_entry():
 
 def test_every_key_has_an_entry():
     for name, command in COMMANDS.items():
-        assert f"| {' '.join(f'`{key_title(key)}`' for key in command.keys)} | `{name}` |" in page("keys")
+        assert f"| {' '.join(f'`{key_title(key)}`' for key in command.keys.split())} | `{name}` |" in page("keys")
 
 
 def test_the_example_settings_load():
     settings_path().parent.mkdir()
     settings_path().write_text(dict(blocks(page("keys")))["yaml"])
-    assert load_settings().keys["f2"] == "expand"
+    assert load_settings(USUAL_KEYS).keys["expand"] == ["E", "f2"]
 
 
 def test_every_public_name_has_an_entry():

@@ -10,6 +10,7 @@ import pytest
 import ersm
 from ersm.backends import bitmaps, patterns
 from ersm.core import limits
+from ersm.index import store
 from ersm.kernels import Kernel
 from ersm.mining import buffers, layout, miner, runner, scout
 from tests.comparison import compare, same_spaces
@@ -121,6 +122,21 @@ def test_an_unused_concept_changes_nothing(seed):
     oracle = random_oracle(seed)
     wider = oracle.document | {"schema": {"unused": [], **oracle.children, "c0": [*oracle.children["c0"], "leaf"]}}
     same_spaces(ersm.build(wider, oracle.min_card, float(oracle.epsilon)).spaces(), oracle.spaces, oracle)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_equal_concepts_are_mined_once(seed, tmp_path):
+    rng = random.Random(seed)
+    rows = [[f"c{number}" for number in range(7) if rng.random() < 0.5] for _ in range(30)]
+    copied = [[f"{concept}_{copy}" for concept in row for copy in range(int(concept[1]) + 1)] for row in rows]
+    resources = {f"r{at}": {"weight": 1, "labels": {"u": row}} for at, row in enumerate(copied)}
+    schema = {concept: [] for row in copied for concept in row}
+    oracle = Oracle({"schema": schema, "users": {"u": 1}, "resources": resources}, 2)
+    lattice = ersm.build(oracle.document, 2)
+    lattice.save(tmp_path / "l.idx")
+    ersm.build(rows, 2).save(tmp_path / "once.idx")
+    assert len(store.load(tmp_path / "l.idx")[1].pair_spaces) == len(store.load(tmp_path / "once.idx")[1].pair_spaces)
+    compare(ersm.open(tmp_path / "l.idx"), oracle, seed)
 
 
 def test_books_gives_the_published_example(tmp_path):

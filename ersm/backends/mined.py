@@ -19,7 +19,9 @@ class MinedBackend:
     def find(self, concepts: Label) -> int | None:
         """The paper's moveDown. A concept with no pair is either held already or too rare."""
         mined, space = self.mined, ROOT
-        for rank in (np.flatnonzero(np.isin(mined.concept_of_rank[1:], concepts))[::-1] + 1).tolist():
+        positions = np.flatnonzero(np.isin(mined.concepts_of_rank.items[:], concepts))
+        ranks = np.searchsorted(mined.concepts_of_rank.starts[:], positions, side="right") - 1
+        for rank in ranks[::-1].tolist():
             pairs = mined.pairs[space]
             at = int(np.searchsorted(pairs, 2 * rank))
             if at < len(pairs) and pairs[at] >> 1 == rank:
@@ -42,8 +44,9 @@ class MinedBackend:
         while (below_root := spaces != ROOT).any():
             rows, spaces = rows[below_root], spaces[below_root]
             added = mined.added.take(spaces)
-            owners.append(np.repeat(rows, added.lengths()))
-            concepts.append(mined.concept_of_rank[added.items])
+            gained = mined.concepts_of_rank.take(added.items)
+            owners.append(np.repeat(rows, np.diff(gained.starts[added.starts])))
+            concepts.append(gained.items)
             spaces = mined.tree_parents[spaces]
         return Ragged.from_pairs(np.concatenate(owners), np.concatenate(concepts), count)
 

@@ -1,6 +1,7 @@
 """Thresholds mean their shortest decimal spelling: floats decide, except within rounding error."""
 
 import math
+import sys
 from fractions import Fraction
 
 from ersm.core.errors import ErsmError
@@ -37,6 +38,11 @@ def bad_weight(where: str, text: object) -> ErsmError:
         f"{where}: the weight is {shown}, but a weight must be a positive number. "
         "To sum numbers that may be zero, negative or blank, use them as a measure (--measures)."
     )
+
+
+def check_weights_add_up(greatest: float, count: int) -> None:
+    if greatest > sys.float_info.max / (2 * count):
+        raise ErsmError("the weights are too large to add up")
 
 
 def parse_weight(text: object, where: str) -> float:

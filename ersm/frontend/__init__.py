@@ -1,7 +1,7 @@
 """All that the command line and the browser use of the engine. `lint-imports` keeps them to this module."""
 
 from ersm.api import build as build_lattice
-from ersm.backends.protocols import Label, Sorting, Tally
+from ersm.backends.protocols import Label, Resource, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import Array, integers
 from ersm.core.cancel import Cancellation, checkpoint
@@ -40,6 +40,7 @@ __all__ = [
     "Label",
     "Lattice",
     "Listener",
+    "Resource",
     "Result",
     "Sorting",
     "Source",

@@ -16,7 +16,7 @@ from ersm.core.errors import ErsmError
 from ersm.core.signature import file_head
 
 MAGIC = b"\x89ERSMIDX"
-VERSION = 1
+VERSION = 2
 BLOCK_BYTES = 1 << 16
 _PREAMBLE = struct.Struct("<8sIIQ")  # magic, version, length of the header, checksum of the header
 _ALIGNMENT = 64
@@ -71,7 +71,7 @@ class Container:
         start = _PREAMBLE.size + length
         if start > len(mapping):
             raise damaged(path, "it is cut short")
-        if version != VERSION or checksum(mapping[_PREAMBLE.size : start]) != expected:
+        if version < 1 or checksum(mapping[_PREAMBLE.size : start]) != expected:
             raise damaged(path, "its header fails its checksum")
         try:
             header = json.loads(mapping[_PREAMBLE.size : start])

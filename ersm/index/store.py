@@ -25,7 +25,7 @@ _RECORDS: dict[str, tuple[type, list[str]]] = {
     "Mined": (
         Mined,
         [
-            *("min_card", "concept_of_rank", "root_intent", "cards", "weights", "intent_sizes"),
+            *("min_card", "concepts_of_rank", "root_intent", "cards", "weights", "intent_sizes"),
             *("tree_parents", "added", "pairs", "pair_spaces", "predecessors"),
         ],
     ),
@@ -74,7 +74,11 @@ def load(path: Path) -> tuple[Context, Mined]:
             parents = unpacked(value["parents"])
             return Schema([Concept(*pair) for pair in concepts], Ragged(parents.starts[:], parents.items[:]), aliases)
         record, fields = _RECORDS[value["type"]]
-        return record(**{field: unpacked(value[field]) for field in fields})
+        given = {field: unpacked(value[field]) for field in value if field != "type"}
+        if "concept_of_rank" in given:  # format 1 has one concept to a rank
+            concepts = given["concept_of_rank"][1:]
+            given["concepts_of_rank"] = Ragged(np.append(0, np.arange(len(concepts) + 1)), concepts)
+        return record(**{field: given[field] for field in fields})
 
     try:
         context, mined = unpacked(file.meta["context"]), unpacked(file.meta["mined"])

@@ -114,7 +114,7 @@ def _set(context: Any, builder: Any, signature: Any, given: Any) -> Any:
 lower_builtin(operator.getitem, _FieldType, types.Any)(_get)
 lower_builtin(operator.setitem, _FieldType, types.Any, types.Any)(_set)
 lower_builtin(len, _FieldType)(
-    lambda _, builder, signature, given: _describing(builder, *signature.args, *given, _LENGTH)
+    lambda _, builder, signature, given: _describing(builder, signature.args[0], given[0], _LENGTH)
 )
 
 

@@ -19,7 +19,7 @@ _NOT_SCOUTED = 1 << 62
 
 class Buffers:
     def __init__(self, rows: RootRows, is_scout: bool = False) -> None:
-        ranks, row_count, items = len(rows.concept_of_rank), len(rows.ranks), len(rows.ranks.items)
+        ranks, row_count, items = len(rows.concepts_of_rank), len(rows.ranks), len(rows.ranks.items)
         self._records = [record for record in layout.records(layout.rank_type(ranks)) if record.top is not None]
         self._bytes = np.zeros(k.TOPS, np.int64)
         self._reserves = np.full(k.TOPS, ranks + 2)

@@ -1,7 +1,7 @@
 """How the fields of the kernel's state lie in memory."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -70,7 +70,7 @@ def fields(rank: str) -> tuple[Field, ...]:
     for position, name in enumerate(k.State._fields):
         member = name.removeprefix("scout_")
         record = next(record for record in records(rank) if member in record.names)
-        dtype, offset = (record.dtype.fields or {})[member][:2]
+        dtype, offset = cast(Any, record.dtype.fields)[member]
         base, offset = (k.State._fields.index(record.names[0]), offset) if member == name else (position, 0)
         found.append(Field(name, dtype.name, base, offset // dtype.itemsize, record.dtype.itemsize // dtype.itemsize))
     return tuple(found)

@@ -56,7 +56,7 @@ class Miner:
     @property
     def fraction_done(self) -> float:
         """By the root's pairs, which is rough: their subtrees differ in size."""
-        return int(self._state.frames[1, k.CURSOR]) / max(1, len(self._rows.concept_of_rank) - 1)
+        return int(self._state.frames[1, k.CURSOR]) / max(1, len(self._rows.concepts_of_rank) - 1)
 
     def search(self, work: int) -> Iterator[None]:
         """Yields after every slice of work. A second thread scouts while that pays, and then marks cover edges."""
@@ -148,7 +148,7 @@ class Miner:
         s, spaces, pairs = self._state, len(self.cards), self.pair_count
         return Mined(
             min_card=min_card,
-            concept_of_rank=self._rows.concept_of_rank,
+            concepts_of_rank=self._rows.concepts_of_rank,
             root_intent=self._rows.root_intent,
             cards=s.card[:spaces],
             weights=None if self._rows.weights is None else s.weight[:spaces],

@@ -8,6 +8,7 @@ from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, chunks, integers
 from ersm.core.cancel import checkpoint
 from ersm.mining import layout
 from ersm.mining.kernel import state as k
+from ersm.mining.ranks import concepts_of_ranks
 from ersm.mining.runner import Runner
 from ersm.model.context import Block, Context
 
@@ -19,7 +20,7 @@ class RootRows:
     min_card: int
     resources: int
     root_intent: Array
-    concept_of_rank: Array  # rank 0 stands for the root's intent
+    concepts_of_rank: Ragged  # rank 0 stands for the root's intent
     ranks: Ragged  # falling, and ending in 0
     cards: Array
     weights: Array | None
@@ -27,16 +28,16 @@ class RootRows:
 
 def root_rows(context: Context, min_card: int, runner: Runner) -> RootRows:
     cards = context.cards
-    frequent = np.flatnonzero((cards >= min_card) & (cards < len(context)))
-    concept_of_rank = np.append(0, frequent[np.argsort(cards[frequent], kind="stable")])
+    concepts_of_rank = concepts_of_ranks(context, min_card)
+    concept_of_rank = np.append(0, concepts_of_rank.items[concepts_of_rank.starts[1:-1]])
     rank_of = np.zeros(len(cards), layout.rank_type(len(concept_of_rank)))
     rank_of[concept_of_rank[1:]] = np.arange(1, len(concept_of_rank))
 
     masks = context.masks(concept_of_rank[1:][-MASK_BITS:], slice(None))
     order = np.argsort(masks, kind="stable")
     weights = None if context.weights is None else context.weights[order]
-    firsts = run_starts(masks[order]) if len(frequent) <= MASK_BITS else np.arange(len(order))
-    blocks = context.blocks
+    firsts = run_starts(masks[order]) if len(concept_of_rank) - 1 <= MASK_BITS else np.arange(len(order))
+    blocks = [block for block in context.blocks if rank_of.take(block.classes.items).any()]
     if len(firsts) * 4 < len(order):
         blocks = [Block.of(block.rows(order[firsts])) for block in blocks]
         order = np.zeros(len(order), np.int64)
@@ -45,7 +46,7 @@ def root_rows(context: Context, min_card: int, runner: Runner) -> RootRows:
         min_card=min_card,
         resources=len(context),
         root_intent=np.flatnonzero(cards == len(context)),
-        concept_of_rank=concept_of_rank,
+        concepts_of_rank=concepts_of_rank,
         ranks=_falling_ranks(blocks, order[firsts], rank_of, len(concept_of_rank), runner),
         cards=np.diff(firsts, append=len(order)),
         weights=None if weights is None else np.add.reduceat(weights, firsts),

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from ersm.core.arrays import Array, Ragged, Texts, distinct, narrowed
-from ersm.core.errors import ErsmError
+from ersm.core.exact import check_weights_add_up
 from ersm.model.schema import Schema
 
 Order = Literal["text", "number", "date"]
@@ -132,8 +132,7 @@ class Context:
     def heaviest_first(self) -> Context:
         if self.weights is None:
             return self
-        if self.weights.max() > np.finfo(float).max / (2 * len(self)):
-            raise ErsmError("the weights are too large to add up")
+        check_weights_add_up(self.weights.max(), len(self))
         return self.subset(np.argsort(-self.weights, kind="stable"))
 
 

@@ -52,13 +52,15 @@ def make_options(keywords: Mapping[str, Any]) -> ReadOptions:
         "dmy, mdy or ymd",
         values.get("date_order"),
     )
+    if values.get("no_header") and "header_row" in values:
+        raise ErsmError("give --header-row or --no-header, not both")
     return ReadOptions(**values)
 
 
 def _checked(key: str, value: Any, where: str) -> Any:
     if key == "columns":
         return {name: _rule_fields(fields, f"{where}: {name}") for name, fields in pairs_of(value, where)}
-    if key in ("facets", "measures", "missing"):
+    if key in ("facets", "measures", "missing", "relations"):
         listed = map(unquoted, split_terms(value)) if isinstance(value, str) else list_of(value)
         return tuple(text_of(member, where) for member in listed)
     if key == "limits":
@@ -76,6 +78,12 @@ def _checked(key: str, value: Any, where: str) -> Any:
         _require(0 <= number < 1 or key == "timeout", where, "at least 0 and under 1", text)
         _require(0 < number < 1e6 or key == "epsilon", where, "a number of seconds", text)
         return number
+    if key in ("header_row", "skip", "skip_footer"):
+        least = 1 if key == "header_row" else 0
+        _require(
+            text.isdecimal() and len(text) < 12 and int(text) >= least, where, f"a whole number from {least}", text
+        )
+        return int(text)
     if key == "format":
         return resolve_format_name(text, where)
     if key in _CHOICES:

@@ -1,51 +1,54 @@
 """The bytes of a file or of standard input, and their text."""
 
-import gzip
-import io
-import math
 import os
+import re
 import sys
 import unicodedata
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ersm.core import limits
-from ersm.core.errors import ErsmError, LimitError, describe
+from ersm.core.errors import ErsmError, describe
 from ersm.core.notes import Caveat
+from ersm.core.progress import report
 from ersm.core.signature import database_kind
 from ersm.options import FilePath
+from ersm.readers import unpacking
 
-_ALWAYS_UNZIPPED = 64 << 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_MOST_CHAOS = 0.2  # charset-normalizer's own default
+# Given every encoding to choose from, detection misreads many short cp1252 files.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ACCENTED_LETTERS = re.compile(r"[À-ÿ]{5}")  # no word that cp1252 can spell has so many in a row
+_HEAD_BYTES = 1 << 20
 
 
 @dataclass
 class InputFile:
-    name: str
+    """An unpacked file. Whoever reads it appends to `notes`."""
+
+    name: str  # for messages
     suffix: str
     data: bytes
     encoding: str | None
     notes: list[str]
+    folder: Path | None = None  # set for a folder, which has no `data`
 
     @cached_property
     def utf8(self) -> bytes:
         """The text, with plain line ends, composed accents and no byte order mark."""
-        text = self._decoded()
-        if "\0" in text:
-            line = text.count("\n", 0, text.index("\0")) + 1
+        data = self.data
+        if self.encoding or not data.isascii() or b"\0" in data:
+            data = unicodedata.normalize("NFC", self._decoded().removeprefix("\ufeff")).encode(errors="replace")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if b"\0" in data:
+            line = data.count(b"\n", 0, data.index(b"\0")) + 1
             raise ErsmError(f"{self.name}, line {line}: a NUL byte, so it is not text or needs --encoding")
-        if text.isascii() and len(text) == len(self.data) and "\r" not in text:
-            return self.data
-        text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
-        return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace")
+        return data
 
     @cached_property
     def head(self) -> str:
         """The start of the text: enough to tell its format."""
-        return self.utf8[: 1 << 20].decode(errors="ignore")
+        return self.utf8[:_HEAD_BYTES].decode(errors="ignore")
 
     @property
     def text(self) -> str:
@@ -57,44 +60,55 @@ class InputFile:
                 return self.data.decode(self.encoding)
             except (UnicodeError, LookupError) as error:
                 raise ErsmError(f"{self.name} cannot be read as {self.encoding}: {error}") from error
-        from charset_normalizer import from_bytes
+        import chardet
 
-        # Left to choose among all encodings, it misreads most cp1252 files; left to rank these, some UTF-8 files.
-        matches = from_bytes(self.data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-        plausible = (match for match in matches if match.encoding != "cp1252" or match.chaos < _MOST_CHAOS)
-        match = max(plausible, key=lambda match: match.encoding != "cp1252", default=None)
-        if match is None:
-            raise ErsmError(f"{self.name} is not text in UTF-8, UTF-16 or cp1252; name its encoding with --encoding")
-        if match.encoding != "utf_8":
-            self.notes.append(Caveat(f"{self.name}: read as {match.encoding.replace('_', '-')}"))
-        return str(match)
+        found = chardet.detect(
+            self.data,
+            max_bytes=len(self.data),
+            include_encodings=_ENCODINGS,
+            no_match_encoding=None,
+            compat_names=False,
+        )
+        unknown = ErsmError(f"{self.name} is not text in UTF-8, UTF-16 or cp1252; name its encoding with --encoding")
+        try:
+            text = self.data.decode(found["encoding"] or "utf-8")
+        except UnicodeError as error:
+            raise unknown from error
+        if found["encoding"] == "cp1252":
+            if _ACCENTED_LETTERS.search(text):
+                raise unknown
+            guess = f"read as cp1252, as in {_accented_words(text)}; if that is misspelled, give --encoding"
+            self.notes.append(Caveat(f"{self.name}: {guess}"))
+        return text
 
 
-def check_unzipped(name: str, size: int, zipped_size: int) -> None:
-    if size > max(_ALWAYS_UNZIPPED, limits.UNZIPPED_RATIO * zipped_size):
-        raise LimitError(f"{name} unpacks to more than {limits.UNZIPPED_RATIO} times its size, which is the limit")
+def _accented_words(text: str) -> str:
+    """A few words by which the user can judge the encoding."""
+    words: dict[str, None] = {}
+    for _, accent in zip(range(100), re.finditer(r"[^\0-\x7f]", text), strict=False):
+        around = text[max(0, accent.start() - 15) : accent.end() + 15]
+        words[next(word for word in re.split(r'[\0- ,;|"]', around) if accent[0] in word)] = None
+    return ", ".join(map(repr, list(words)[:3]))
 
 
-def read_file(path: FilePath, encoding: str | None, notes: list[str]) -> InputFile:
+def read_file(path: FilePath, encoding: str | None, notes: list[str], member: str | None = None) -> InputFile:
+    """Reads and unpacks a file, or standard input for `-`. `member` picks a file from a zip archive."""
     is_stdin = os.fspath(path) == "-"
     name = "standard input" if is_stdin else os.fspath(path)
-    if database_kind(os.path.expanduser(path)):  # reading it would drop this process's locks on it
+    path = Path(path).expanduser()
+    if database_kind(path):  # reading it would drop this process's locks on it
         raise ErsmError(f"{name} is a database, which can only be the source itself")
+    report("reading")
     try:
-        data = sys.stdin.buffer.read() if is_stdin else Path(path).expanduser().read_bytes()
+        data = sys.stdin.buffer.read() if is_stdin else path.read_bytes()
     except OSError as error:
         raise ErsmError(describe(error)) from error
-    if data.startswith(b"\x1f\x8b"):
-        data = _unzipped(name, data)
-    return InputFile(name, Path(name.lower().removesuffix(".gz")).suffix, data, encoding, notes)
-
-
-def _unzipped(name: str, data: bytes) -> bytes:
-    zipped, unzipped = io.BytesIO(data), io.BytesIO()
-    try:
-        with gzip.open(zipped) as file:
-            while unzipped.write(file.read(1 << 22)):
-                check_unzipped(name, unzipped.tell(), zipped.tell())
-    except (OSError, EOFError, zlib.error) as error:
-        raise ErsmError(f"{name} is a damaged gzip file: {error}") from error
-    return unzipped.getvalue()
+    inner_name = name
+    if unpacking.is_archive(data):
+        inner_name, data = unpacking.extract(data, member, name, notes)
+    if compression := unpacking.compression_of(data):
+        inner_name, data = (
+            inner_name.lower().removesuffix(compression.suffix),
+            unpacking.decompress(data, compression, name),
+        )
+    return InputFile(name, Path(inner_name.lower()).suffix, data, encoding, notes)

@@ -68,7 +68,7 @@ def read_draft(source: Any, options: ReadOptions, notes: list[str]) -> ContextDr
 
 def _parse(source: Any, options: ReadOptions, notes: list[str]) -> ContextDraft | TextTable:
     if isinstance(source, str | os.PathLike):
-        file = read_file(source, options.encoding, notes)
+        file = read_file(source, options.encoding, notes, options.member)
         name = options.format or detect_format(file)
         if options.sheet is not None and name != "xlsx":
             raise ErsmError(f"--sheet is for workbooks, and {file.name} is not one")

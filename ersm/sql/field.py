@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
 
 from ersm.core.text import number_text
@@ -11,14 +12,17 @@ from ersm.readers.tables.text_table import cell_text
 Storage = Literal["integer", "decimal", "float", "boolean", "date", "timestamp", "text", "list", "any"]
 Raw = str | int | float | bytes | None  # a cell as it is fetched
 
-_IDLE_ZEROS = re.compile(r"(\.[0-9]*?[1-9])0+$|\.0+$")
+_TRAILING_ZEROS = re.compile(r"(\.[0-9]*?[1-9])0+$|\.0+$")
 
 
 @dataclass(frozen=True)
 class Field:
+    """How to read one column in SQL, and how to spell the cells that are fetched."""
+
     storage: Storage
     key: str  # SQL that groups, compares and sorts cells exactly, whatever their collation
     indexed: str | None = None  # the bare column, where only that can use an index
+    is_structured: bool = False  # a point, a range or a record, whose text is no number even where it looks like one
 
     @property
     def is_textual(self) -> bool:
@@ -31,8 +35,10 @@ class Field:
         match self.storage:
             case "float":
                 return number_text(float(raw))
-            case "decimal" | "timestamp":
-                return _IDLE_ZEROS.sub(r"\1", raw).removesuffix(" 00:00:00")
+            case "decimal":  # DuckDB writes .00, and Spark 0E-8
+                return _TRAILING_ZEROS.sub(r"\1", format(Decimal(raw), "f"))
+            case "timestamp":
+                return _TRAILING_ZEROS.sub(r"\1", raw).removesuffix(" 00:00:00")
         return raw
 
     def text(self, value: Raw) -> str:

@@ -4,8 +4,10 @@ from contextlib import closing
 
 from ersm.backends.protocols import Counts
 from ersm.columns.plan import make_plan
+from ersm.columns.profile import Profile
 from ersm.columns.strings import among, strings_of
-from ersm.core.exact import bad_weight
+from ersm.core.exact import bad_weight, check_weights_add_up
+from ersm.core.progress import report
 from ersm.model.schema import SchemaBuilder
 from ersm.options import ReadOptions
 from ersm.readers.context_draft import no_resources
@@ -22,9 +24,11 @@ from ersm.sql.facets import facets_of
 from ersm.sql.field import Field
 from ersm.sql.lookup import SqlLookup
 from ersm.sql.profile import profile_column
-from ersm.sql.relation import find_relation
+from ersm.sql.relation import Relation, find_relation
 from ersm.sql.resources import ResourceQueries
 from ersm.sql.session import Session
+from ersm.sql.unreadable import skipping_unreadable
+from ersm.sql.values import Values
 
 
 def session_for(source: str, options: ReadOptions) -> Session:
@@ -41,12 +45,14 @@ def open_table(source: str, options: ReadOptions, notes: list[str]) -> Counts:
 
 
 def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts:
-    relation = find_relation(session, options)
-    profiled = {name: profile_column(relation, name, options.missing) for name in relation.fields}
+    def profile(relation: Relation) -> tuple[Relation, dict[str, tuple[Profile, Values]]]:
+        return relation, {name: profile_column(relation, name, options.missing) for name in relation.fields}
+
+    relation, profiled = skipping_unreadable(profile, find_relation(session, options), options, notes)
     profiles = {name: profile for name, (profile, _) in profiled.items()}
     if not all(profile.rows for profile in profiles.values()):
         raise no_resources(relation.name)
-    plan = make_plan(list(profiles.values()), with_declared(options, relation.primary_key, ()))
+    plan = make_plan(list(profiles.values()), with_declared(options, relation.primary_key, relation.text_columns))
     notes += plan.lines()
     columns = {name: SqlColumn(relation, name, plan.rules[name], values) for name, (_, values) in profiled.items()}
 
@@ -72,32 +78,40 @@ def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts
 
 
 def _weight(column: SqlColumn) -> str | None:
-    """None where every resource weighs 1."""
+    """The SQL for a row's weight, once all weights are checked. None where every row weighs 1."""
     relation, engine = column.relation, column.engine
     weight = engine.double(column.numeric.sql)
     is_bad = syntax.negated(f"{weight} > 0")
     if bad := relation.session.query(f"SELECT {engine.fetched(column.field.key)} {relation.rows(is_bad)} LIMIT 1"):
         raise bad_weight(f"{relation.name}, column {column.name!r}", column.field.text(column.field.value(bad[0][0])))
-    return weight if relation.session.query(f"SELECT 1 {relation.rows(f'{weight} <> 1')} LIMIT 1") else None
+    least, greatest, rows = relation.session.query(f"SELECT MIN({weight}), MAX({weight}), COUNT(*) {relation.rows()}")[
+        0
+    ]
+    check_weights_add_up(float(greatest), rows)
+    return None if least == greatest == 1 else weight
 
 
 def read_table(source: str, options: ReadOptions, notes: list[str]) -> TextTable:
-    """Only each column's distinct values and a code for each cell are kept."""
+    """Fetches all rows. Only each column's distinct values and a code for each cell are kept."""
     with closing(session_for(source, options)) as session:
-        relation = find_relation(session, options)
-        fields = list(relation.fields.values())
-        items, _ = syntax.aliased((session.engine.fetched(field.key) for field in fields), "ersm_")
-        encoders = [CellEncoder() for _ in fields]
-        for batch in session.batches(
-            f"SELECT {', '.join(items)} {relation.rows()} ORDER BY {', '.join(relation.order())}"
-        ):
-            for encoder, raws in zip(encoders, zip(*batch, strict=True), strict=True):
-                encoder.add(raws)
+        return skipping_unreadable(_fetch, find_relation(session, options), options, notes)
+
+
+def _fetch(relation: Relation) -> TextTable:
+    fields = list(relation.fields.values())
+    items, _ = syntax.aliased((relation.engine.fetched(field.key) for field in fields), "ersm_")
+    encoders = [CellEncoder() for _ in fields]
+    sql = f"SELECT {', '.join(items)} {relation.rows()} ORDER BY {', '.join(relation.order())}"
+    for batch in relation.session.batches(sql):
+        report("reading the table")
+        for encoder, raws in zip(encoders, zip(*batch, strict=True), strict=True):
+            encoder.add(raws)
     cells = [
         _respelled(encoder.cells(field.storage == "list"), field)
         for encoder, field in zip(encoders, fields, strict=True)
     ]
-    return TextTable.of(relation.name, list(relation.fields), cells, primary_key=relation.primary_key)
+    declared = {"primary_key": relation.primary_key, "text_columns": relation.text_columns}
+    return TextTable.of(relation.name, list(relation.fields), cells, **declared)
 
 
 def _respelled(cells: Cells, field: Field) -> Cells:

@@ -1,6 +1,7 @@
 """A table or view: its name, its columns and its key."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from ersm.core.errors import ErsmError, suggestions
 from ersm.model.names import find_column, require_column
@@ -16,12 +17,15 @@ _LISTED = 30
 
 @dataclass(frozen=True)
 class Relation:
+    """A table or view, with the session through which it is read."""
+
     session: Session
-    name: str
+    name: str  # for messages
     sql_name: str
     fields: dict[str, Field]
     primary_key: tuple[str, ...]
     id: str | None  # as the user chose
+    declared_names: dict[str, str]  # of each field's column, as the catalog spells it
 
     @property
     def engine(self) -> SqlEngine:
@@ -29,23 +33,43 @@ class Relation:
 
     def rows(self, where: str = ALWAYS) -> str:
         """The FROM and WHERE of a query."""
-        return f"FROM {self.sql_name} t" + ("" if where == ALWAYS else f" WHERE {where}")
+        return f"FROM {self.sql_name} t" + (self.engine.no_filter if where == ALWAYS else f" WHERE {where}")
+
+    @property
+    def all_columns(self) -> str:
+        """In place of `t.*`, which would include the columns that cannot be read."""
+        return ", ".join(map(self.engine.passed_on, self.declared_names.values()))
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return tuple(name for name, field in self.fields.items() if field.is_structured)
+
+    def only(self, names: Collection[str]) -> "Relation":
+        """The relation with these columns alone. It loses its key with any part of it."""
+        return replace(
+            self,
+            fields={name: self.fields[name] for name in names},
+            declared_names={name: self.declared_names[name] for name in names},
+            primary_key=self.primary_key if all(name in names for name in self.primary_key) else (),
+        )
 
     def order(self) -> list[str]:
         """What stands for input order: `--id`, the primary key, or else all columns."""
         names = dict.fromkeys([*([self.id] if self.id else []), *(self.primary_key or self.fields)])
-        keys = {name: self.fields[name].key for name in names}
-        return [key if name in self.primary_key else self.engine.ordering(key) for name, key in keys.items()]
+        nullable = [self.fields[name].key for name in names if name not in self.primary_key]
+        key = [self.fields[name].key for name in names if name in self.primary_key]
+        return [*self.engine.ordering_by_all(nullable), *key]
 
 
 def find_relation(session: Session, options: ReadOptions) -> Relation:
+    """Looks up the table of `--table` in the catalog."""
     engine = session.engine
     shown, table = _find_table(session, options.table)
-    name = f"{engine.address.public}, table {shown}"
+    label = f"{engine.address.public}, table {shown}"
     declared = engine.columns(session.query, table)
     if not declared:
-        raise ErsmError(f"{name} has no columns")
-    check_width(name, len(declared))
+        raise ErsmError(f"{label} has no columns")
+    check_width(label, len(declared))
     columns = dict(zip(column_names([column.name for column in declared]), declared, strict=True))
     zones = {
         require_column(column, list(columns), "columns"): str(rule["zone"])
@@ -55,12 +79,14 @@ def find_relation(session: Session, options: ReadOptions) -> Relation:
     for zone in set(zones.values()):
         engine.check_zone(session.query, zone)
     fields = {
-        column: engine.field(f"t.{engine.name(own.name)}", own.type, zones.get(column, "UTC"))
-        for column, own in columns.items()
+        name: engine.field(f"t.{engine.name(column.name)}", column.type, zones.get(name, "UTC"))
+        for name, column in columns.items()
     }
-    places = {column: own.place_in_key for column, own in columns.items() if own.place_in_key}
+    places = {name: column.place_in_key for name, column in columns.items() if column.place_in_key}
+    key = tuple(sorted(places, key=places.__getitem__))
     chosen = None if options.id is None else require_column(options.id, list(columns), "--id")
-    return Relation(session, name, engine.name(*table), fields, tuple(sorted(places, key=places.__getitem__)), chosen)
+    declared_names = {name: column.name for name, column in columns.items()}
+    return Relation(session, label, engine.name(*table), fields, key, chosen, declared_names)
 
 
 def _find_table(session: Session, wanted: str | None) -> tuple[str, TableName]:

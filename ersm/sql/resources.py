@@ -54,7 +54,7 @@ class ResourceQueries:
         numbers = (
             f"ROW_NUMBER() OVER (PARTITION BY {name} {order}) AS ersm_repeat, ROW_NUMBER() OVER ({order}) AS ersm_row"
         )
-        return f"SELECT t.*, {numbers} {self.relation.rows()}"
+        return f"SELECT t.*, {numbers} FROM (SELECT {self.relation.all_columns} {self.relation.rows()}) t"
 
     def _page_of(self, batch: list[SqlRow]) -> Page:
         fetched = list(zip(*batch, strict=True))
@@ -92,7 +92,9 @@ class ResourceQueries:
 
     def constants(self, where: str) -> dict[str, str]:
         rows = self.relation.rows(where)
-        suspects = self._constant(list(self.columns), f"FROM (SELECT t.* {rows} LIMIT {_FEW_ROWS}) t")
+        suspects = self._constant(
+            list(self.columns), f"FROM (SELECT {self.relation.all_columns} {rows} LIMIT {_FEW_ROWS}) t"
+        )
         return self._constant(list(suspects), rows)
 
     def _constant(self, names: list[str], rows: str) -> dict[str, str]:

@@ -23,8 +23,19 @@ _POLL_SECONDS = 0.03
 _GRACE_SECONDS = 3.0
 
 
+class RefusedQuery(DatabaseError):
+    """The database works, but will not run this query: a privilege is lacking, say, or a cell cannot be read."""
+
+    def __init__(self, address: str, cause: str) -> None:
+        super().__init__(address, cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
 def _started(call: Callable[[], T], future: Future[T] | None = None) -> Future[T]:
-    """Not in a pool, whose threads would keep the process waiting for a dead server."""
+    """Runs `call` on a daemon thread. A pool's threads would keep the process waiting for a dead server."""
     outcome = future or Future()
 
     def run() -> None:
@@ -65,7 +76,10 @@ class _Reading:
 
 
 class Session:
-    """A result that is still being read keeps its connection; a query made meanwhile gets another."""
+    """Runs queries on one database, with a timeout and cancelling.
+
+    A result that is still being read keeps its connection; a query made meanwhile gets another.
+    """
 
     def __init__(self, engine: SqlEngine, timeout: float | None = None, show_sql: bool = False) -> None:
         self.engine = engine
@@ -114,10 +128,14 @@ class Session:
         error = call.exception()
         if error is None or isinstance(error, ErsmError | MemoryError):
             return call.result()
+        # The driver's error may hold a secret, so it is not chained.
+        if self.engine.is_refusal(error):
+            raise RefusedQuery(address, self._cause(error))
         self.close()  # what broke this connection has most likely broken the idle ones
-        raise DatabaseError(f"{address}: {self._told(error)}")  # the driver's error may hold a secret: not chained
+        raise DatabaseError(f"{address}: {self._cause(error)}")
 
-    def _told(self, error: BaseException) -> str:
+    def _cause(self, error: BaseException) -> str:
+        """The driver's message in one line, without passwords."""
         text = str(error.args[1] if len(error.args) == 2 and isinstance(error.args[0], int) else error)
         from_environment = filter(None, map(os.environ.get, self.engine.password_variables))
         for secret in sorted([*self.engine.address.secrets, *from_environment], key=len, reverse=True):
@@ -129,7 +147,7 @@ class Session:
             wait([_started(lambda: reading.abandon(call))], _GRACE_SECONDS)
 
     def close(self) -> None:
-        """A later query connects again."""
+        """Closes the idle connections. A later query connects again."""
         with self._lock:
             idle, self._idle = self._idle, []
         wait([_started(connection.close) for connection in idle], _GRACE_SECONDS)

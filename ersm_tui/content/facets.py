@@ -1,6 +1,6 @@
 """The schema as a tree, with counts in the current space."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ersm.frontend import Array, checkpoint, counted, natural_key
-from ersm_tui.content.rows import Listing, Row, Section
+from ersm_tui.content.rows import Column, Fold, Listing, Row, Section
+from ersm_tui.lines import Line
 from ersm_tui.state.exploration import Exploration
 
 ORDERS = {
@@ -72,11 +73,19 @@ class Facets:
             [Section(len(entries), make)],
             " ".join(captions),
             largest=(self._tally.card, None),
-            extra_title="lift" if self._tally.card < self._overall.card else "",
+            columns=[Column("lift", 5, self._lift_cells)] if self._tally.card < self._overall.card else [],
             name=None if self._is_flat else place.terms,
             is_tree=not self._is_flat and not self._schema.is_flat,
             locate=(lambda *_: None) if self._is_flat else locate,
         )
+
+    def _lift_cells(self, rows: Sequence[Row]) -> Iterator[Line]:
+        for row in rows:
+            yield (
+                [(_times(self._lifts(np.array([row.concept]))[0]), "dim")]
+                if row.card and row.concept is not None
+                else []
+            )
 
     def _lifts(self, concepts: Array) -> Array:
         here = self._tally.cards[concepts] / max(1, self._tally.card)
@@ -186,9 +195,8 @@ class Facets:
             "dim" if not card else "column" if concept in self._columns else "held" * (card == self._tally.card),
             aside=", ".join(self._peek(concept)) if concept in self._columns and not is_open else "",
             card=None if concept in self._columns else card,
-            extra=_times(self._lifts(np.array([concept]))[0]) if card and concept not in self._columns else "",
             go=(lambda state: state.narrow([name])) if is_step else None,
-            fold=(name, is_open) if is_branch else None,
+            fold=Fold(name, is_open) if is_branch else None,
             depth=depth,
             concept=concept,
             note=f"{name} · {ways}" if concept in self._columns else f"{name} · {shares}",

@@ -2,22 +2,16 @@
 
 import numpy as np
 
-from ersm.frontend import ErsmError, Space, Spaces, counted, no_spaces
-from ersm_tui.content.rows import Listing, Row, Section, fixed, heading, plain_listing
+from ersm.frontend import Space, Spaces, counted
+from ersm_tui.content.operations import OPERATIONS
+from ersm_tui.content.rows import Column, Listing, Row, Section, fixed, heading, plain_listing
 from ersm_tui.content.spaces import SpaceRows
-from ersm_tui.state.exploration import NEAR, Exploration
+from ersm_tui.state.exploration import Exploration
 
 _NEARLY_ALL = 0.95
 _LOOKS_UNDER = 4
 
-_MEANINGS = {
-    "expand": "the largest supersets nearer than δ",
-    "shrink": "the smallest subsets nearer than δ",
-    "maxsim": "the largest overlapping spaces nearer than δ",
-    "join": "the smallest space that contains the marked",
-    "meet": "the resources that the marked share",
-    "interval": "every space between the marked two",
-}
+_DISTANCE = Column("dist", 5, lambda rows: ([(f"{row.space.dist:.3f}", "dim")] if row.space else [] for row in rows))
 
 
 def lattice_listing(rows: SpaceRows) -> Listing:
@@ -120,26 +114,12 @@ def _ways_out(state: Exploration) -> Listing:
     return plain_listing(ways, "No resource has all of these. Drop a term:")
 
 
-def results(state: Exploration, operation: str) -> Spaces:
-    lattice, operands = state.lattice, state.operands
-    if operation in NEAR:
-        spaces: Spaces = getattr(lattice, operation)(state.space, state.delta, state.weighted)
-        return spaces
-    if len(operands) < 2 or (operation == "interval" and len(operands) > 2):
-        count = "one or two spaces" if operation == "interval" else "one or more spaces"
-        raise ErsmError(f"{operation} needs {count} marked: Space marks the one under the cursor")
-    if operation == "interval":
-        return lattice.interval(*operands)
-    found = lattice.join(*operands) if operation == "join" else lattice.meet(*operands)
-    return found.alone() if found else no_spaces(lattice)
-
-
 def _results(rows: SpaceRows, operation: str) -> Listing:
     state = rows.state
-    every = results(state, operation)
+    every = OPERATIONS[operation].results(state)
     spaces = _filtered(rows, every)
-    caption = f"{operation}: {_MEANINGS[operation]}"
-    if operation in NEAR:
+    caption = f"{operation}: {OPERATIONS[operation].meaning}"
+    if OPERATIONS[operation].is_near:
         caption += f" {state.delta:.2f}, by {'weight' if state.weighted else 'card'}"
         if state.delta == 0 and operation != "maxsim":
             caption = f"{operation}: at δ 0, the {'predecessors' if operation == 'expand' else 'successors'}"
@@ -150,19 +130,17 @@ def _results(rows: SpaceRows, operation: str) -> Listing:
         sections += _under_min_card(rows)
     if operation == "join" and len(spaces):
         sections += _brought_in(rows, spaces[0])
-    if operation not in NEAR:
+    if not OPERATIONS[operation].is_near:
         marked = [rows.row(space, name=state.wording.view(space)) for space in state.operands if space.card]
         sections += [heading("Of"), fixed(*marked)]
-    title = "dist" if operation in NEAR else ""
-    return Listing(
-        sections, caption + ".", start=1, largest=_largest(state, spaces), extra_title=title, spaces=[spaces]
-    )
+    columns = [_DISTANCE] if OPERATIONS[operation].is_near else []
+    return Listing(sections, caption + ".", start=1, largest=_largest(state, spaces), columns=columns, spaces=[spaces])
 
 
 def _advice(state: Exploration, operation: str) -> str:
     if operation == "meet":
         return f"They share fewer than {counted(state.lattice.min_card, 'resource')}; try their join"
-    if operation not in NEAR:
+    if not OPERATIONS[operation].is_near:
         return "Neither contains the other; mark their join or meet, and one of them"
     nearest = state.space.predecessors if operation == "expand" else state.space.successors
     if not len(nearest) or (operation == "maxsim" and not len(state.space.predecessors)):

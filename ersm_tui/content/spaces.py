@@ -43,7 +43,6 @@ class SpaceRows:
             "old" if is_old else "",
             card=space.card,
             weight=space.weight,
-            extra="" if space.dist is None else f"{space.dist:.3f}",
             go=lambda state: state.go(space),
             space=space,
             concept=next(iter(wording.most_telling(changed)), None),

@@ -1,1 +1,1 @@
-"""The parts of the screen. Each keeps a cursor, asks the engine for its content, and draws lines."""
+"""Cursors and drawing: a pane asks the worker for its content, and turns it into lines."""

@@ -5,25 +5,25 @@ from collections.abc import Collection
 from ersm.frontend import Space, rounded_text
 from ersm_tui.content.pivot import TOTAL, At, Pivot, make_pivot
 from ersm_tui.content.rows import Row
-from ersm_tui.engine import Engine, Slot
 from ersm_tui.lines import Line, fit, follow, width_of
-from ersm_tui.panes.lists import waiting_lines
+from ersm_tui.panes.pane import Pane, Window, waiting_lines
 from ersm_tui.state.exploration import Exploration
+from ersm_tui.worker import Slot, Worker
 
 _SHADES = " ░▒▓█"
 _HEADER_LINES = 2
 
 
-class GridPane:
-    def __init__(self, engine: Engine) -> None:
-        self._made: Slot[Pivot] = Slot(engine)
+class GridPane(Pane):
+    def __init__(self, worker: Worker) -> None:
+        self._made: Slot[Pivot] = Slot(worker)
         self._cursor = [0, 0, 0]  # row, column, slice
-        self._first = [0, 0]
+        self._first, self._rows_shown = [0, 0], 1
         self._widths = 1, 1  # of the row headings, and of a cell
 
     def load(self, state: Exploration) -> None:
         self._state = state
-        if pivot := self._made.want((state.place, state.axes, state.amount), lambda: make_pivot(state)):
+        if pivot := self._made.want((state.subject, state.axes, state.amount), lambda: make_pivot(state)):
             self._cursor = [max(0, min(at, len(own) - 1)) for at, own in zip(self._cursor, pivot.headings, strict=True)]
 
     @property
@@ -31,8 +31,11 @@ class GridPane:
         return self._made.problem
 
     def retry(self) -> None:
-        if self._made.problem:
-            self._made.forget()
+        self._made.retry()
+
+    @property
+    def window(self) -> Window:
+        return Window(self._first[0], self._rows_shown, len(self._made.value.headings[0]) if self._made.value else 0)
 
     def _at(self, pivot: Pivot) -> At:
         return tuple(own[at] for at, own in zip(self._cursor, pivot.headings, strict=True))
@@ -89,6 +92,7 @@ class GridPane:
         cell_width = max(widest, min(titles, max(12, (width - label_width) // len(columns) - 1))) + 1
         self._widths = label_width, cell_width
         shown = max(1, height - _HEADER_LINES), max(1, (width - label_width) // cell_width)
+        self._rows_shown = shown[0]
         self._first = [follow(self._first[n], self._cursor[n], shown[n], len(pivot.headings[n])) for n in (0, 1)]
         rows, columns = (pivot.headings[n][self._first[n] : self._first[n] + shown[n]] for n in (0, 1))
 

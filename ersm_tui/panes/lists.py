@@ -1,48 +1,26 @@
-"""The one list that serves every list."""
+"""The one pane that serves every list."""
 
-from collections.abc import Callable, Collection
-from typing import Protocol
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
-from ersm.frontend import Space, rounded_text
+from ersm.frontend import Space, Spaces, rounded_text
 from ersm_tui.content.rows import Listing, Row
-from ersm_tui.engine import Engine, Slot
-from ersm_tui.lines import Line, bar, follow, shortened, spread, styled, wrapped
+from ersm_tui.lines import Line, bar, follow, line_width, shortened, spread, styled, wrapped
+from ersm_tui.panes.pane import Pane, Window, waiting_lines
+from ersm_tui.worker import Slot, Worker
 
-WORKING = "working…"
 _CURSORS_KEPT = 200
 
 
-class Pane(Protocol):
-    @property
-    def row(self) -> Row | None:
-        """What is under the cursor."""
-
-    @property
-    def problem(self) -> str | None: ...
-
-    def move(self, across: int, down: int) -> None: ...
-
-    def point(self, x: int, y: int) -> None:
-        """Puts the cursor under the mouse."""
-
-    def draw(self, width: int, height: int, is_focused: bool, marks: Collection[Space]) -> list[Line]: ...
-
-    def retry(self) -> None: ...
-
-
-def waiting_lines(problem: str | None, width: int) -> list[Line]:
-    return wrapped(problem, width, "problem") if problem else wrapped(WORKING, width, "dim")
-
-
-class ListPane:
-    def __init__(self, engine: Engine) -> None:
-        self._made: Slot[Listing] = Slot(engine)
-        self._pages: Slot[Listing] = Slot(engine)
+class ListPane(Pane):
+    def __init__(self, worker: Worker) -> None:
+        self._made: Slot[Listing] = Slot(worker)
+        self._pages: Slot[Listing] = Slot(worker)
         self._cursors: dict[object, tuple[int, int]] = {}
         self._last: Listing | None = None
         self.listing: Listing | None = None
         self.cursor = self._first = self._top = 0
-        self._height = 24
+        self._width, self._height = 80, 24
 
     @property
     def problem(self) -> str | None:
@@ -52,12 +30,20 @@ class ListPane:
     def row(self) -> Row | None:
         return self.listing.rows.get(self.cursor) if self.listing else None
 
+    @property
+    def spaces(self) -> Sequence[Spaces]:
+        return self.listing.spaces if self.listing else ()
+
+    @property
+    def window(self) -> Window:
+        return Window(self._first, self._height, len(self.listing) if self.listing else 0)
+
     def retry(self) -> None:
-        for slot in (self._made, self._pages):
-            if slot.problem:
-                slot.forget()
+        self._made.retry()
+        self._pages.retry()
 
     def load(self, key: object, make: Callable[[], Listing]) -> None:
+        """Shows what `make` gives. It runs on the worker, whenever `key` changes."""
         self.show(self._made.want(key, make))
 
     def show(self, listing: Listing | None) -> None:
@@ -93,6 +79,22 @@ class ListPane:
             (at for at in onward if 0 <= at <= last and not (at in rows and rows[at].is_heading)), wanted
         )
 
+    def scroll(self, rows: int) -> None:
+        """Moves the window, and the cursor only as far as it must."""
+        if self.listing:
+            self._first = max(0, min(self._first + rows, len(self.listing) - self._height))
+            self.cursor = max(self._first, min(self.cursor, self._first + self._height - 1))
+
+    def title_at(self, x: int, y: int) -> str | None:
+        row = self.listing.rows.get(self._first + y - self._top) if self.listing and y >= self._top else None
+        if self.listing and row and row.is_heading:
+            edge = self._width
+            for figure in reversed(_figures(self.listing, row, self._width - 1)):
+                edge -= figure.width + 1
+                if x >= edge:
+                    return figure.title
+        return None
+
     def point(self, x: int, y: int) -> None:
         self.move(0, self._first + y - self._top - self.cursor)
 
@@ -100,7 +102,7 @@ class ListPane:
         if self.listing is None or self.problem:
             return waiting_lines(self.problem, width)
         lines = wrapped(self.listing.caption, width, "caption")[: height // 2] + self._header(self.listing, width)
-        self._top, self._height = len(lines), max(1, height - len(lines))
+        self._top, self._width, self._height = len(lines), width, max(1, height - len(lines))
         self._first = follow(self._first, self.cursor, self._height, len(self.listing))
         for at in range(self._first, min(self._first + self._height, len(self.listing))):
             row = self.listing.rows.get(at, Row("…", "dim"))
@@ -116,32 +118,45 @@ class ListPane:
 
     def _line(self, listing: Listing, row: Row, width: int, marks: Collection[Space]) -> Line:
         if row.is_heading:
-            return spread([(row.text, "heading")], _numbers(listing, None, width), width)
+            titles = [(f" {figure.title:>{figure.width}}", "dim") for figure in _figures(listing, row, width)]
+            return spread([(row.text, "heading")], titles, width)
         mark = "◆" if row.space and row.space in marks else "○" if row.style == "old" else " "
-        fold = "  " * listing.is_tree if row.fold is None else "▾ " if row.fold[1] else "▹ "
-        indent = " " * min(width // 4, row.depth + min(row.depth, 1 if listing.is_tree else 3)) + fold
-        if row.card is None:
-            text, numbers = row.text, []
-        else:
-            numbers = _numbers(listing, row, width)
-            text = shortened(row.text, width - 1 - len(indent) - sum(len(own) for own, _ in numbers))
+        indent = " " * min(width // 4, row.depth + min(row.depth, 1 if listing.is_tree else 3))
+        if row.fold:
+            indent += "▾ " if row.fold.is_open else "▹ "
+        elif listing.is_tree:
+            indent += "  "
+        text, numbers = row.text, []
+        if row.card is not None:
+            for figure in _figures(listing, row, width):
+                numbers += [(" " * max(1, figure.width + 1 - line_width(figure.cell)), ""), *figure.cell]
+            text = shortened(row.text, width - 1 - len(indent) - line_width(numbers))
         left = [(mark, "mark" if mark == "◆" else "dim"), (indent, "dim"), (text, row.style)]
         return spread([*left, (f"  {row.aside}" if row.aside else "", "dim")], numbers, width)
 
 
-def _numbers(listing: Listing, row: Row | None, width: int) -> Line:
-    """The columns at the right of a row; with no row, their titles."""
+class _Figure(NamedTuple):
+    title: str
+    width: int
+    cell: Line
+
+
+def _figures(listing: Listing, row: Row, width: int) -> list[_Figure]:
+    """The columns at the right of a row."""
     most, heaviest = listing.largest
     if not most:
-        return [] if row is None else [(f" {row.card:,} ", "")]
-    card, weight, bar_width = (row and row.card) or 0, (row and row.weight) or 0, max(3, min(12, width // 9))
-    columns = [("card", f"{card:,}", max(4, len(f"{most:,}")), ""), ("", bar(card / most, bar_width), bar_width, "bar")]
+        return [] if row.card is None else [_Figure("", 0, [(f"{row.card:,} ", "")])]
+    card, weight, bar_width = row.card or 0, row.weight or 0, max(3, min(12, width // 9))
+    figures = [
+        _Figure("card", max(4, len(f"{most:,}")), [(f"{card:,}", "")]),
+        _Figure("", bar_width, [(bar(card / most, bar_width), "bar")]),
+    ]
     if heaviest and width >= 48:
-        columns.append(("weight", rounded_text(weight), max(6, len(rounded_text(heaviest))), ""))
+        figures.append(_Figure("weight", max(6, len(rounded_text(heaviest))), [(rounded_text(weight), "")]))
     if heaviest:
-        columns.append(("" if width >= 48 else "wt ", bar(weight / heaviest, bar_width), bar_width, "weight"))
-    if listing.extra_title:
-        columns.append((listing.extra_title, row.extra if row else "", 5, "dim"))
-    if row is None:
-        return [(f" {title:>{size}}", "dim") for title, _, size, _ in columns]
-    return [(f" {text:>{size}}", style) for _, text, size, style in columns]
+        figures.append(
+            _Figure("" if width >= 48 else "wt ", bar_width, [(bar(weight / heaviest, bar_width), "weight")])
+        )
+    for at, column in enumerate(listing.columns):
+        figures.append(_Figure(column.title, column.width, row.figures[at] if row.figures else []))
+    return figures

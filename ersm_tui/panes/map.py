@@ -7,9 +7,10 @@ from ersm.frontend import Space, rounded_text
 from ersm_tui.content.lattice import successors
 from ersm_tui.content.rows import Listing, Row, fixed
 from ersm_tui.content.spaces import SpaceRows
-from ersm_tui.engine import Engine
 from ersm_tui.lines import Line, fit, follow, shortened, width_of
-from ersm_tui.panes.lists import ListPane, waiting_lines
+from ersm_tui.panes.lists import ListPane
+from ersm_tui.panes.pane import Window, waiting_lines
+from ersm_tui.worker import Worker
 
 _NODE_WIDTH = 19
 _NODE_LINES = 4  # its edge, its name, its card, its weight and hits
@@ -29,9 +30,9 @@ def _nodes(rows: SpaceRows) -> Listing:
 class MapPane(ListPane):
     """A level that is too wide for the screen wraps into bands, which a trunk at the left joins."""
 
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
-        self._per_band, self._node_width = 4, _NODE_WIDTH
+    def __init__(self, worker: Worker) -> None:
+        super().__init__(worker)
+        self._per_band, self._node_width, self._bands_shown = 4, _NODE_WIDTH, 1
 
     def load_around(self, rows: SpaceRows) -> None:
         self._memory = rows.memory
@@ -51,6 +52,17 @@ class MapPane(ListPane):
                 0, min(band[min(self.cursor - bands[at].start, len(band) - 1)] + across, len(self.listing) - 1)
             )
 
+    @property
+    def window(self) -> Window:
+        """In bands."""
+        return Window(self._first, self._bands_shown, len(self._bands(self.listing)) if self.listing else 0)
+
+    def scroll(self, rows: int) -> None:
+        self.move(0, rows)
+
+    def title_at(self, x: int, y: int) -> None:
+        return None
+
     def point(self, x: int, y: int) -> None:
         if self.listing and len(self.listing):
             bands = self._bands(self.listing)
@@ -65,7 +77,7 @@ class MapPane(ListPane):
         self._per_band = max(1, min(widest_level, (width - _MARGIN) // _NODE_WIDTH))
         self._node_width = max(1, min(40, (width - _MARGIN) // self._per_band))
         bands, shown = self._bands(listing), max(1, (height - 1) // _NODE_LINES)
-        self._height = (shown + 1) * self._per_band
+        self._height, self._bands_shown = (shown + 1) * self._per_band, shown
         at = next(number for number, band in enumerate(bands) if self.cursor in band)
         self._first = follow(self._first, at, shown, len(bands))
         visible = bands[self._first : self._first + shown]

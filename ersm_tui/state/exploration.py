@@ -9,7 +9,6 @@ from typing import Any
 from ersm.frontend import ANY, DELTA, ErsmError, Label, Lattice, Sorting, Space, Wording, hit_key
 
 Terms = tuple[str, ...]
-NEAR = ("expand", "shrink", "maxsim")
 DELTAS = (0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1)
 _HISTORY = 1000
 
@@ -71,6 +70,16 @@ class Exploration:
     @property
     def space(self) -> Space:
         return self.place.space
+
+    @property
+    def subject(self) -> object:
+        """What the figures of every list depend on. When it changes, they are all made again."""
+        return self.place
+
+    @property
+    def operation_key(self) -> object:
+        """What the results of the listed operation depend on, besides the space. None if there is no operation."""
+        return self.listed.operation and (self.listed.operation, self.delta, self.weighted, self.operands)
 
     def _at(self, place: Place, **history: Any) -> Exploration:
         asked = {self.lattice.schema.names[concept] for concept in place.asked}
@@ -147,7 +156,7 @@ class Exploration:
 
     def toggle_axis(self, concept: int) -> Exploration:
         axis = self.axis_for(concept)
-        others = tuple(own for own in self.axes if own != axis)
+        others = tuple(other for other in self.axes if other != axis)
         return replace(self, axes=others if axis in self.axes else (*others[-2:], axis))
 
     def breadcrumbs(self) -> list[str]:
@@ -169,11 +178,11 @@ def find(lattice: Lattice, space: str | Iterable[str]) -> Place:
     """Its terms are spelled as the product prints them, in the order typed, without a concept above another."""
     parser, schema = lattice.parser, lattice.schema
     parsed = {term: parser.term(term) for term in parser.terms(space)}
-    asked = schema.label_of(own for own in parsed.values() if isinstance(own, int))
+    asked = schema.label_of(term for term in parsed.values() if isinstance(term, int))
     terms = [
-        schema.names[own] if isinstance(own, int) else own.text
-        for own in dict.fromkeys(parsed.values())
-        if own in asked or not isinstance(own, int)
+        schema.names[term] if isinstance(term, int) else term.text
+        for term in dict.fromkeys(parsed.values())
+        if term in asked or not isinstance(term, int)
     ]
     found = lattice.search(terms)
     return Place(tuple(terms), asked, found, hit_key(found.terms) if found.card else "")

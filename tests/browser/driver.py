@@ -7,8 +7,10 @@ from textual import events
 
 from ersm.frontend import Source
 from ersm_tui.app import ErsmApp
+from ersm_tui.registry import USUAL_KEYS
 from ersm_tui.settings import load_settings
 from ersm_tui.state.exploration import Exploration
+from ersm_tui.widgets.view import LinesView
 
 
 class Driver:
@@ -35,13 +37,26 @@ class Driver:
     async def press(self, *keys):
         """Returns the screen once all work is done."""
         self.send(*keys)
-        await self.until(lambda: self.app.is_settled)
+        await self.until(lambda: self.app.is_settled and self._is_laid_out())
         return self.text
+
+    def _is_laid_out(self):
+        placed = self.app.screen._compositor.full_map
+        views = [view for view in self.app.query(LinesView) if view.display]
+        is_sized = all(view in placed and view.size == view.wanted_size for view in views if view.wanted_size.area)
+        return is_sized and all((w in placed) == w.display for w in self.app.query("PaneView, PromptInput"))
+
+    async def click(self, text, times=1):
+        """Clicks on the first place where the screen has the text."""
+        await self.pilot.click(offset=self.where(text), times=times)
+        return await self.press()
+
+    def where(self, text):
+        return next((line.index(text), y) for y, line in enumerate(self.text.split("\n")) if text in line)
 
     @property
     def strips(self):
-        canvas = self.app.query_one("Canvas")
-        return [canvas.render_line(y) for y in range(canvas.size.height)]
+        return self.app.screen._compositor.render_strips()
 
     @property
     def text(self):
@@ -59,7 +74,7 @@ class Driver:
 @asynccontextmanager
 async def browsing(path, space="", size=(80, 24), min_card=None, **options):
     source = Source(str(path), min_card, options)
-    app = ErsmApp(Exploration.start(source.open(), space), source, load_settings())
+    app = ErsmApp(Exploration.start(source.open(), space), source, load_settings(USUAL_KEYS))
     try:
         async with app.run_test(size=size) as pilot:
             driver = Driver(app, pilot)
@@ -68,5 +83,5 @@ async def browsing(path, space="", size=(80, 24), min_card=None, **options):
             yield driver
     finally:
         app.close_browser()
-    if app.engine.faults:
-        raise app.engine.faults[0]
+    if app.worker.faults:
+        raise app.worker.faults[0]

@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 import ersm
-from ersm_tui.actions import Actions
-from ersm_tui.keys import COMMANDS
+from ersm_tui.commands import perform
+from ersm_tui.registry import COMMANDS
 from tests.browser.driver import browsing
 from tests.conftest import BOOKS, PENGUINS, run_json
 
@@ -127,7 +127,7 @@ async def test_facets():
         await b.press("f", "=island", "enter")
         assert "island=Dream" in b.text.split("│", 1)[1] and "▾" not in b.text
         await b.press("escape", "/", "ctrl+u", "=torgersen", "enter", "o", "=lift", "enter")
-        lifts = [float(line.rpartition("×")[2]) for line in b.text.split("\n") if "×" in line]
+        lifts = [float(line.rpartition("×")[2].strip("│┃")) for line in b.text.split("\n") if "×" in line]
         assert len(lifts) > 10 and lifts == sorted(lifts, reverse=True)
         assert "e expand" in await b.press("tab")
         assert "Predecessors" not in await b.press("tab", "z")
@@ -232,12 +232,11 @@ async def test_help_palette_info_theme_and_refresh(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 async def test_every_command_runs_from_the_palette(command, books, monkeypatch):
     done = []
-    do = Actions.do
-    monkeypatch.setattr(Actions, "do", lambda self, name: (done.append(name), do(self, name)))
+    monkeypatch.setattr("ersm_tui.actions.help.perform", lambda b, c: (done.append(c.name), perform(b, c)))
     async with browsing(books, "fiction") as b:
         b.send(":", f"={command.replace('_', ' ')}", "enter")
         await (b.pilot.pause(0.2) if command == "quit" else b.press())
-        assert done == ["palette", command]
+        assert done == [command]
 
 
 async def test_a_scope_shows_in_the_views_and_can_be_left():

@@ -5,15 +5,18 @@ import random
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
+from textual import events
 
 import ersm
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import DatabaseError, ErsmError
+from ersm.core.progress import report
 from ersm.explore.lattice import Lattice
 from ersm_tui.content.spaces import SpaceRows
-from ersm_tui.keys import COMMANDS
+from ersm_tui.registry import COMMANDS, FEATURES, USUAL_KEYS
 from ersm_tui.settings import load_settings, settings_path
 from tests.browser.driver import browsing
 from tests.conftest import BOOKS, PENGUINS
@@ -36,7 +39,7 @@ def odd_table(tmp_path):
 async def test_random_keys(seed, odd_table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng = random.Random(seed)
-    keys = [key for name, command in COMMANDS.items() if name != "quit" for key in command.keys]
+    keys = [key for name, command in COMMANDS.items() if name != "quit" for key in command.keys.split()]
     keys += ["enter", "escape", "down", "tab"] * 6 + [
         "ctrl+u",
         "ctrl+w",
@@ -48,8 +51,8 @@ async def test_random_keys(seed, odd_table, tmp_path, monkeypatch):
     source, options = odd_table, {"weight": "size"} if seed == 1 else {}
     if seed == 2:
         ersm.build(odd_table, 3, measures=["size"]).save(source := tmp_path / "odd.idx")
-    monkeypatch.setattr("ersm_tui.actions.Actions.quit", lambda _: None)
-    monkeypatch.setattr("ersm_tui.content.saving.replacing", lambda path, text: (tmp_path / "out").open("w"))
+    monkeypatch.setattr("ersm_tui.browser.Browser.is_done", property(lambda _: False, lambda *_: None), raising=False)
+    monkeypatch.setattr("ersm_tui.actions.export.replacing", lambda path, text: (tmp_path / "out").open("w"))
     async with browsing(source, **options) as b:
         for _ in range(300):
             if rng.random() < 0.08:
@@ -149,7 +152,7 @@ def test_bad_settings(text, cause):
     settings_path().parent.mkdir()
     settings_path().write_text(text)
     with pytest.raises(ErsmError, match=cause):
-        load_settings()
+        load_settings(USUAL_KEYS)
 
 
 async def test_a_home_that_cannot_be_written(tmp_path, monkeypatch):
@@ -160,12 +163,58 @@ async def test_a_home_that_cannot_be_written(tmp_path, monkeypatch):
         assert "▸ MA" in await b.press("b", "B")
 
 
-async def test_mouse():
+async def test_clicks():
     async with browsing(PENGUINS) as b:
-        await b.pilot.click(offset=(50, 6), times=2)
-        assert "68 of 344" in await b.press()
-        await b.pilot.click(offset=(77, 2))
-        assert "[5 Map]" in await b.press()
+        assert "68 of 344" in await b.click("Chinstrap", times=2)
+        assert "[5 Map]" in await b.click("5 Map")
+        assert "344 of 344" in await b.click("u back")
+        await b.click("2 Resources")
+        assert "bill_length_mm↑" in await b.click("bill_length_mm") and " 32.1 " in b.line("▸")
+        assert "bill_length_mm↓" in await b.click("bill_length_mm") and " 59.6 " in b.line("▸")
+        assert "Tab take" in await b.click(" / ")
+
+
+async def test_the_wheel_and_the_scrollbar_move_the_pane_under_the_mouse():
+    async with browsing(PENGUINS, size=(160, 24)) as b:
+        await b.press("2", "tab")
+        panel, resources = b.browser.panel.pane, b.browser.tab.pane
+        cursor = panel.cursor
+        b.app.post_message(events.MouseScrollDown(None, 120, 10, 0, 0, 0, False, False, False))
+        await b.until(lambda: resources.window.first == 3)
+        assert panel.cursor == cursor and b.browser.focus is b.browser.panel
+        assert b.text.split("\n")[3].endswith("┃")
+        await b.pilot.mouse_down(offset=(159, 3))
+        await b.pilot.hover(offset=(159, 23))
+        await b.pilot.mouse_up(offset=(159, 23))
+        await b.until(lambda: resources.window.first + resources.window.shown == 344)
+
+
+async def test_selected_text_is_copied():
+    async with browsing(PENGUINS, "Gentoo") as b:
+        x, y = b.where("island=Biscoe")
+        await b.pilot.mouse_down(offset=(x, y))
+        await b.pilot.hover(offset=(x + 12, y))
+        await b.pilot.mouse_up(offset=(x + 12, y))
+        await b.until(lambda: "copied" in b.text)
+        assert b.app.clipboard == "island=Biscoe"
+
+
+async def test_progress_shows_in_the_status_line(monkeypatch):
+    def endless(*_):
+        while True:
+            report("ranking", 0.25)
+            time.sleep(0.005)
+
+    monkeypatch.setattr(Lattice, "maxsim", endless)
+    async with browsing(BOOKS, "fiction") as b:
+        b.send("m")
+        await b.until(lambda: "ranking… ████ " in b.text and "25%" in b.text)
+
+
+def test_no_two_commands_that_apply_everywhere_share_a_key():
+    keys = [key for command in COMMANDS.values() if not command.applies for key in command.keys.split()]
+    assert len(keys) == len(set(keys))
+    assert len(COMMANDS) == sum(len(feature.commands) for feature in FEATURES)
 
 
 def test_in_a_terminal_with_data_on_standard_input(odd_table):

@@ -5,14 +5,15 @@ import pytest
 
 import ersm
 from tests.conftest import require
-from tests.sql.databases import ENGINES, SERVER_VARIABLES, database_at
+from tests.sql.databases import ENGINES, SAME_ENGINE, SERVER_VARIABLES, database_at
 
 pytest.register_assert_rewrite("tests.sql.agreement")
 
 
 def on(*engines):
-    """Runs a test on these engines only."""
-    return pytest.mark.parametrize("database", engines, indirect=True)
+    """Runs a test on these engines only. PostgreSQL is also reached through PgBouncer, and MySQL includes MariaDB."""
+    others = [server for server, engine in SAME_ENGINE.items() if engine in engines and server not in engines]
+    return pytest.mark.parametrize("database", [*engines, *others], indirect=True)
 
 
 @pytest.fixture(params=ENGINES)

@@ -7,7 +7,10 @@ from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 
-SERVER_VARIABLES = {"postgresql": "ERSM_TEST_POSTGRESQL", "mysql": "ERSM_TEST_MYSQL", "spark": "ERSM_TEST_SPARK"}
+SERVER_VARIABLES = {
+    name: f"ERSM_TEST_{name.upper()}" for name in ("postgresql", "pgbouncer", "mysql", "mariadb", "spark")
+}
+SAME_ENGINE = {"pgbouncer": "postgresql", "mariadb": "mysql"}
 ENGINES = ["sqlite", "duckdb", *SERVER_VARIABLES]
 
 
@@ -116,7 +119,7 @@ class PostgreSQL(Database):
     def connected(self):
         import psycopg
 
-        return psycopg.connect(self.url, autocommit=True)
+        return psycopg.connect(self.url, autocommit=True, prepare_threshold=None)
 
     def insert(self, name, table):
         with self.connected() as connection, connection.cursor().copy(f"COPY {self.quoted(name)} FROM STDIN") as copy:
@@ -177,7 +180,7 @@ class Spark(Database):
 
 def database_at(engine, folder, environment):
     """None for a server that the environment does not name."""
-    kind = {each.engine: each for each in Database.__subclasses__()}[engine]
+    kind = {each.engine: each for each in Database.__subclasses__()}[SAME_ENGINE.get(engine, engine)]
     url = (
         environment.get(SERVER_VARIABLES[engine]) if engine in SERVER_VARIABLES else f"{engine}:///{folder}/d.{engine}"
     )

@@ -47,10 +47,11 @@ def resolve_format_name(text: str, where: str) -> str:
 
 def detect_format(file: InputFile) -> str:
     """The name of a file's format: by its content, then by its suffix, and failing both `csv`."""
-    from ersm.readers.unsupported import refuse_index
+    from ersm.readers.unsupported import refuse_binary, refuse_text
 
-    refuse_index(file)
+    refuse_binary(file)
     for name in FORMAT_NAMES:
         if format_named(name).recognizes(file):
             return name
+    refuse_text(file)
     return next((name for name in FORMAT_NAMES if file.suffix in format_named(name).suffixes), "csv")

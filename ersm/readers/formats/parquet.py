@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from ersm.core.errors import ErsmError
 from ersm.options import ReadOptions
 from ersm.readers.formats import Format
-from ersm.readers.input_file import InputFile, check_unzipped
+from ersm.readers.input_file import InputFile
+from ersm.readers.unpacking import check_unzipped
 
 if TYPE_CHECKING:
     from ersm.readers.tables.text_table import TextTable

@@ -9,9 +9,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ersm.core.errors import ErsmError, LimitError
 from ersm.model.names import find_column
-from ersm.readers.input_file import InputFile, check_unzipped
+from ersm.readers.input_file import InputFile
 from ersm.readers.tables.layout import PREVIEW_ROWS, RawRow
 from ersm.readers.tables.text_table import cell_text
+from ersm.readers.unpacking import check_unzipped
 
 _FAR_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})[0-9]+"[^>]*(?<!/)>')
 _FAR_ROW = re.compile(rb'<c r="[A-Z]+([0-9]{4,9})"[^>]*(?<!/)>')

@@ -17,19 +17,21 @@ Query = Callable[[str], list[SqlRow]]
 TableName = tuple[str, ...]
 
 CONNECT_SECONDS = 10
-PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})?$"
+PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?0*(2[0-8][0-9]|1?[0-9]{1,2}))?$"
 WHITESPACE = " \t\n\r\f\v\xa0\u2009\u202f\u3000"
-_CONTROL = re.compile(r"([\x00-\x1f\x7f])")
+_REFUSALS = {"DataError", "ProgrammingError", "NotSupportedError"}  # as the DB-API names them
 
 
 class Connection(NamedTuple):
-    rows: Callable[[str], Iterator[SqlRow]]  # streams
+    """What a session needs of a driver's connection."""
+
+    rows: Callable[[str], Iterator[SqlRow]]  # runs a query, and streams its result
     interrupt: Callable[[], object]  # called from another thread
     close: Callable[[], object]
 
 
 class Declared(NamedTuple):
-    """A column in the catalog."""
+    """A column as the catalog declares it."""
 
     name: str
     type: str
@@ -41,17 +43,20 @@ class SqlEngine(ABC):
     double_type = "DOUBLE"
     quote = '"'
     no_limit = "LIMIT ALL"
+    no_filter = ""  # the WHERE of a query on all rows
+    folds_case = False  # whether `lower` is Python's casefold
     widest_select = 1000
     most_counted = 12  # of a column's concepts; for more, GROUP BY is faster than a COUNT for each
     prefers_grouping_sets = False  # to a common table expression, which it would read again at each mention
     password_variables: tuple[str, ...] = ()
+    spelled_by_number = re.compile(r"([\x00-\x1f\x7f])")  # a NUL would end the query, and the rest garble its log
 
     def __init__(self, address: Address) -> None:
         self.address = address
 
     @abstractmethod
     def connect(self) -> Connection:
-        """A connection that only reads."""
+        """A connection that only reads. No setting may outlast its query, as a pooler shares the connection."""
 
     @abstractmethod
     def tables(self, query: Query) -> dict[str, TableName]:
@@ -71,6 +76,10 @@ class SqlEngine(ABC):
         """For an engine that does not itself refuse a time zone that it lacks."""
         return
 
+    def is_refusal(self, error: BaseException) -> bool:
+        """Whether a driver's error lies in the query or its data, so that asking again cannot help."""
+        return any(kind.__name__ in _REFUSALS for kind in type(error).__mro__)
+
     def cause(self, message: str) -> str:
         """The line of a driver's message that matters."""
         return message.partition("\n")[0]
@@ -78,9 +87,13 @@ class SqlEngine(ABC):
     def name(self, *parts: str) -> str:
         return ".".join(self.quote + part.replace(self.quote, self.quote * 2) + self.quote for part in parts)
 
+    def passed_on(self, column: str) -> str:
+        """The item of a subquery's SELECT that hands a column of `t` to the query around it."""
+        return f"t.{self.name(column)}"
+
     def string(self, text: str) -> str:
-        """Control characters go by number: a NUL would end the query, and the rest would garble its log."""
-        parts = enumerate(_CONTROL.split(text))
+        """The SQL for a text."""
+        parts = enumerate(self.spelled_by_number.split(text))
         pieces = [self._character(ord(part)) if at % 2 else self._printable(part) for at, part in parts if part]
         return self.concat(*pieces) if len(pieces) > 1 else pieces[0] if pieces else "''"
 
@@ -125,6 +138,14 @@ class SqlEngine(ABC):
         """The number that a text plainly spells, else NULL."""
         return f"TRY_CAST({text} AS {self.double_type})"
 
+    def matches(self, text: str, pattern: str) -> str:
+        """The condition that a regular expression is found in a text, with regard to letter case."""
+        return f"REGEXP_MATCHES({text}, {self.string(pattern)})"
+
+    def replaced(self, text: str, pattern: str, replacement: str) -> str:
+        r"""The text with every match of a regular expression replaced. `replacement` may hold `\1`."""
+        return self.exact(f"REGEXP_REPLACE({text}, {self.string(pattern)}, {self.string(replacement)}, 'g')")
+
     def concat(self, *texts: str) -> str:
         return f"({' || '.join(texts)})"
 
@@ -142,6 +163,10 @@ class SqlEngine(ABC):
 
     def ordering(self, key: str, descending: bool = False) -> str:
         return f"{key}{' DESC' if descending else ''} NULLS LAST"
+
+    def ordering_by_all(self, keys: Sequence[str]) -> list[str]:
+        """The terms of an ORDER BY on any number of keys, with NULL last."""
+        return [self.ordering(key) for key in keys]
 
     def page(self, start: int, count: int | None) -> str:
         if count is None:

@@ -1,13 +1,18 @@
 """DuckDB."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from ersm.columns.rule import NATIVE_SEPARATOR
+from ersm.core.errors import ErsmError
 from ersm.sql.engines.base import (
     Connection,
     Declared,
     Query,
     SqlEngine,
+    SqlRow,
     TableName,
     by_short_name,
     fetch_all,
@@ -15,21 +20,36 @@ from ersm.sql.engines.base import (
 )
 from ersm.sql.field import Field
 
+# With no extension, a view can read local files but nothing on a network.
+NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
 
 class DuckDB(SqlEngine):
     most_counted = 4
 
     def connect(self) -> Connection:
+        connection = self._open()
+        connection.execute("SET SESSION TimeZone = 'UTC'; SET SESSION enable_progress_bar = false")
+
+        def rows(sql: str) -> Iterator[SqlRow]:
+            connection.execute("BEGIN TRANSACTION READ ONLY")
+            yield from fetch_all(connection.execute(sql))
+            connection.execute("ROLLBACK")
+
+        return Connection(rows, connection.interrupt, connection.close)
+
+    def _open(self) -> Any:
+        """Where this process has the file open already, DuckDB shares it, but only under the same settings."""
         import duckdb
 
-        # With no extension, a view can read local files but nothing on a network.
-        connection = duckdb.connect(
-            require_file(self.address.location),
-            read_only=True,
-            config={"autoinstall_known_extensions": False, "autoload_known_extensions": False},
+        path = require_file(self.address.location)
+        for read_only, config in ((True, NO_EXTENSIONS), (True, {}), (False, {})):
+            with suppress(duckdb.ConnectionException):
+                return duckdb.connect(path, read_only=read_only, config=dict(config))
+        raise ErsmError(
+            f"{path} is open in this process with a config of its own, which DuckDB cannot share; "
+            "close that connection, or apply its settings with SET"
         )
-        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-        return Connection(lambda sql: fetch_all(connection.execute(sql)), connection.interrupt, connection.close)
 
     def tables(self, query: Query) -> dict[str, TableName]:
         rows = query(

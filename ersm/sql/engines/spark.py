@@ -45,6 +45,9 @@ class Spark(SqlEngine):
             session.conf.set(name, value)
         return Connection(lambda sql: session.sql(sql).toLocalIterator(), session.interruptAll, session.stop)
 
+    def is_refusal(self, error: BaseException) -> bool:
+        return bool(re.search("SQLSTATE: (0A|22|42)", str(error)))
+
     def cause(self, message: str) -> str:
         details = re.search(r'details = "(.*)"', message)
         return details[1] if details else super().cause(message)
@@ -91,6 +94,13 @@ class Spark(SqlEngine):
     def string(self, text: str) -> str:
         """Here a doubled quote would be two strings side by side."""
         return "'" + "".join(f"\\u{ord(each):04x}" if each < " " or each in "'\\" else each for each in text) + "'"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"({text} RLIKE {self.string(pattern)})"
+
+    def replaced(self, text: str, pattern: str, replacement: str) -> str:
+        with_dollars = self.string(replacement.replace("\\", "$"))
+        return f"REGEXP_REPLACE({text}, {self.string(pattern)}, {with_dollars})"
 
     def trimmed(self, text: str) -> str:
         return f"BTRIM({text}, {self.string(WHITESPACE)})"

@@ -1,36 +1,44 @@
-"""The Resources and Views tabs."""
+"""The Views tab: all that the resources share, and the shortest descriptions of exactly them."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ersm.frontend import ANY, View, counted, limits, rounded_text
+from ersm_tui.browser import Browser
+from ersm_tui.commands import Command, Feature
 from ersm_tui.content.rows import Listing, Row, Section, fixed, heading
+from ersm_tui.panes.lists import ListPane
 from ersm_tui.state.exploration import Exploration
+from ersm_tui.tabs.grid import GridTab
+from ersm_tui.tabs.tab import Tab
 
 _FIRST_VIEWS = 50
 
 
-def resource_listing(state: Exploration) -> Listing:
-    space, counts = state.space, state.lattice.counts
-    sort, descending = state.sorting or (None, False)
-    sample = next(space.pages(0, 8, sort, descending), None)
-    if sample is None:
-        return Listing([], "No resources.")
-    # An id that merely repeats cells gives way to a column.
-    id_column = next((name for name, cells in sample.cells.items() if cells == sample.ids or sample.is_keyless), None)
-    others = [name for name in sample.cells if name != id_column]
+class ViewsTab(Tab):
+    title = "Views"
+    pane: ListPane
 
-    def make(start: int, stop: int) -> Iterator[Row]:
-        for resource in space.resources(start, stop - start, sort, descending):
-            first = resource.id if id_column is None else resource.cells[id_column]
-            weight = [rounded_text(resource.weight)] * counts.is_weighted
-            yield Row(resource.id, cells=[first, *weight, *(resource.cells[name] for name in others)])
+    def __init__(self, browser: Browser) -> None:
+        self.browser, self.pane = browser, ListPane(browser.worker)
 
-    columns = [id_column or "id", *["weight"] * counts.is_weighted, *others]
-    return Listing([Section(space.card, make)], name=(state.place.terms, state.sorting), columns=columns)
+    def load(self) -> None:
+        state = self.browser.state
+        self.pane.load((state.place, state.all_views), lambda: _listing(state))
+
+    def footer(self) -> Sequence[str]:
+        return "go", "search", "pin", "exclude", "switch:pane", "zoom"
+
+    def go(self) -> bool:
+        """A view of one to three concepts opens as a grid."""
+        row = self.pane.row
+        if row and row.go and 1 <= len(row.cells) <= 3:
+            self.browser.step(row.go, lambda: self.browser.show_tab(GridTab))
+            return True
+        return False
 
 
-def view_listing(state: Exploration) -> Listing:
+def _listing(state: Exploration) -> Listing:
     space, wording, schema = state.space, state.wording, state.lattice.schema
     if not space.card:
         return Listing([], "No resources, so no views.")
@@ -45,9 +53,9 @@ def view_listing(state: Exploration) -> Listing:
         concepts = [schema.finder.exact[name] for name in view]
         text = ", ".join([*scope, *map(wording.concept, concepts)]) or ANY
 
-        def go(own: Exploration) -> Exploration:
-            axes = tuple(dict.fromkeys(map(own.axis_for, concepts))) if 1 <= len(concepts) <= 3 else own.axes
-            return replace(own.search([*scope, *view]), axes=axes)
+        def go(here: Exploration) -> Exploration:
+            axes = tuple(dict.fromkeys(map(here.axis_for, concepts))) if 1 <= len(concepts) <= 3 else here.axes
+            return replace(here.search([*scope, *view]), axes=axes)
 
         return Row(text, go=go, concept=concepts[0] if len(concepts) == 1 else None, note=text, cells=view)
 
@@ -62,11 +70,26 @@ def view_listing(state: Exploration) -> Listing:
         heading("Irreducible views: the shortest ways here"),
         Section(len(views), lambda start, stop: map(view_row, views[start:stop])),
     ]
-    if views.truncated:
-        more = None if state.all_views else lambda own: replace(own, all_views=True)
-        sections.append(
-            fixed(Row(f"… cut at {counted(len(views), 'view')}" + "; list more" * bool(more), "dim", go=more))
-        )
+    cut = f"… cut at {counted(len(views), 'view')}"
+    if views.truncated and state.all_views:
+        sections.append(fixed(Row(cut, "dim")))
+    elif views.truncated:
+        sections.append(fixed(Row(f"{cut}; list more", "dim", go=lambda here: replace(here, all_views=True))))
     facts = [f"card {space.card:,}, weight {rounded_text(space.weight)}, mean weight {rounded_text(space.mean_weight)}"]
     facts += [f"{name}: sum {rounded_text(m.sum)}, mean {rounded_text(m.mean)}" for name, m in space.measures.items()]
     return Listing(sections, " · ".join(facts), name=state.place.terms, start=1)
+
+
+FEATURE = Feature(
+    "Tabs",
+    [
+        Command(
+            "views",
+            "3",
+            "the closed view and the irreducible views",
+            lambda browser: browser.show_tab(ViewsTab),
+            "intent closure generators common shared",
+        ),
+    ],
+    tab=ViewsTab,
+)

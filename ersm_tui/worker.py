@@ -1,4 +1,4 @@
-"""One thread does all work on the lattice, and the UI thread only hears of it."""
+"""One thread does all work on the lattice. The UI thread asks for it through slots, and never waits."""
 
 from __future__ import annotations
 
@@ -7,12 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from ersm.frontend import Cancellation, Cancelled, ErsmError, describe
+from ersm.frontend import Cancellation, Cancelled, ErsmError, describe, reporting_to
 
 T = TypeVar("T")
 _NO_KEY = object()
+
+
+class Progress(NamedTuple):
+    task: str
+    fraction: float | None
 
 
 @dataclass(eq=False)
@@ -21,9 +26,15 @@ class _Job:
     slot: Slot[Any]
     started: float = field(default_factory=time.monotonic)
     cancellation: Cancellation = field(default_factory=Cancellation)
+    progress: Progress | None = None
+
+    def report(self, task: str, fraction: float | None) -> None:
+        self.progress = Progress(task, fraction)
 
 
-class Engine:
+class Worker:
+    """Runs jobs in the order asked. `on_ui_thread` is how it has a function called on the UI thread."""
+
     def __init__(self, on_ui_thread: Callable[[Callable[[], None]], object]) -> None:
         self._on_ui_thread = on_ui_thread
         self._queue: SimpleQueue[_Job | None] = SimpleQueue()
@@ -35,12 +46,18 @@ class Engine:
     @property
     def busy_for(self) -> float | None:
         """The seconds that the user has been waiting, if they are."""
-        started = [job.started for slot, job in self.pending.items() if not slot.is_quiet]
+        started = [job.started for slot, job in self.pending.items() if not slot.is_optional]
         return time.monotonic() - min(started) if started else None
 
+    @property
+    def progress(self) -> Progress | None:
+        """What the running job last reported."""
+        return next((job.progress for job in self.pending.values() if job.progress), None)
+
     def submit(self, slot: Slot[Any], work: Callable[[], Any]) -> None:
-        if not slot.is_quiet:
-            self.make_way(lambda other: other.is_quiet)
+        if not slot.is_optional:
+            for other in [other for other in self.pending if other.is_optional]:
+                other.forget()
         self.pending[slot] = job = _Job(work, slot)
         self._queue.put(job)
 
@@ -48,19 +65,20 @@ class Engine:
         if job := self.pending.pop(slot, None):
             job.cancellation.cancel()
 
-    def make_way(self, among: Callable[[Slot[Any]], bool] = lambda _: True) -> None:
-        """Drops unfinished work. What is still wanted will be asked for again."""
-        for slot in list(filter(among, self.pending)):
+    def drop_all(self) -> None:
+        """Stops all unfinished work. What the screen still needs will be asked for again."""
+        for slot in list(self.pending):
             slot.forget()
 
     def cancel(self) -> None:
+        """Stops all unfinished work, which stays cancelled until the user retries it."""
         for slot in list(self.pending):
             self.drop(slot)
             slot.problem = "cancelled"
 
     def close(self) -> bool:
-        """Whether the thread has stopped."""
-        self.make_way()
+        """Stops the thread, and returns whether it did stop."""
+        self.drop_all()
         self._queue.put(None)
         self._thread.join(1)
         return not self._thread.is_alive()
@@ -73,7 +91,7 @@ class Engine:
     def _run(self, job: _Job) -> None:
         value = problem = None
         try:
-            with job.cancellation.watching():
+            with job.cancellation.watching(), reporting_to(job.report):
                 value = job.work()
         except Cancelled:
             problem = "cancelled"
@@ -83,36 +101,41 @@ class Engine:
             self.faults.append(error)
             problem = f"internal error: {error!r}"
 
-        def land() -> None:
+        def deliver() -> None:
             if self.pending.get(job.slot) is job:
                 del self.pending[job.slot]
                 job.slot.value, job.slot.problem = value, problem
 
-        self._on_ui_thread(land)
+        self._on_ui_thread(deliver)
 
 
 class Slot(Generic[T]):
-    """Holds the result of the work last asked for. No earlier result can land in it."""
+    """Holds the result of the work last asked for. No earlier result can arrive in it."""
 
-    def __init__(self, engine: Engine, is_quiet: bool = False) -> None:
-        self._engine = engine
-        self.is_quiet = is_quiet  # nobody waits for it
+    def __init__(self, worker: Worker, is_optional: bool = False) -> None:
+        self._worker = worker
+        self.is_optional = is_optional  # nobody waits for it, and other work interrupts it
         self._key: object = _NO_KEY
         self.value: T | None = None
         self.problem: str | None = None
 
     @property
     def is_pending(self) -> bool:
-        return self in self._engine.pending
+        return self in self._worker.pending
 
     def want(self, key: object, work: Callable[[], T]) -> T | None:
-        """The result for this key, once there is one."""
+        """Returns the result for `key`, or None until there is one. A new key starts `work` on the worker."""
         if key != self._key:
             self.forget()
             self._key = key
-            self._engine.submit(self, work)
+            self._worker.submit(self, work)
         return self.value
 
     def forget(self) -> None:
-        self._engine.drop(self)
+        self._worker.drop(self)
         self._key, self.value, self.problem = _NO_KEY, None, None
+
+    def retry(self) -> None:
+        """If the work failed or was cancelled, the next `want` starts it again."""
+        if self.problem:
+            self.forget()

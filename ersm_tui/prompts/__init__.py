@@ -1,0 +1,1 @@
+"""What the top line asks: a line of text, over a list of suggestions."""

@@ -1,0 +1,1 @@
+"""The tabs, one to a file. Each owns its loading, keys, sort, filter, export and footer."""

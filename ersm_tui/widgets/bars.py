@@ -1,0 +1,178 @@
+"""The lines above and below the panes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from ersm.frontend import ANY, rounded_text
+from ersm_tui.commands import perform
+from ersm_tui.layout import sides
+from ersm_tui.lines import Line, bar, line_width, spread, width_of, wrapped
+from ersm_tui.panes.pane import WORKING
+from ersm_tui.registry import COMMANDS
+from ersm_tui.tabs.tab import Tab
+from ersm_tui.widgets.view import LinesView
+
+_ALWAYS_IN_FOOTER = ("back", "help", "quit")
+_MESSAGE_LINES = 3
+_PROGRESS_WIDTH = 16
+
+
+class SearchBar(LinesView):
+    """The search and its count, what it implies, and the features' headlines. A click opens the search."""
+
+    def lines(self) -> list[Line]:
+        if self.browser.prompt:
+            return [[(f" {self.browser.prompt.label} ", "key")], []]
+        return [self._search(), self._also_true(), *(self.browser.headlines.value or [])]
+
+    def _search(self) -> Line:
+        state, space = self.browser.state, self.browser.state.space
+        facts = [f" of {state.lattice.root.card:,}"]
+        if state.lattice.counts.is_weighted:
+            facts.append(f"weight {rounded_text(space.weight)}")
+        facts.append(f"hits {self.browser.memory.hits.get(state.place.key, 0)} ")
+        query = (state.place.text, "heading") if state.place.terms else (ANY, "dim")
+        counts = [(f"  {space.card:,}", "heading" if space.card else "problem"), (" · ".join(facts), "dim")]
+        return spread([(" / ", "key"), query], counts, self.browser.size[0])
+
+    def _also_true(self) -> Line:
+        slot = self.browser.also_true
+        if slot.value:
+            return [(" also true: ", "dim"), (", ".join(slot.value), "held")]
+        return [(" also true: " + (slot.problem or (WORKING if slot.value is None else "nothing more")), "dim")]
+
+    def clicked(self, x: int, y: int, is_double: bool) -> None:
+        if y == 0 and not self.browser.prompt:
+            self.act(partial(perform, self.browser, COMMANDS["search"]))
+
+
+class _Button(NamedTuple):
+    spans: Line
+    act: Callable[[], None] | None = None
+
+
+class _ButtonBar(LinesView):
+    """One line, whose parts can be clicked."""
+
+    ALLOW_SELECT = False
+
+    def buttons(self) -> list[_Button]:
+        raise NotImplementedError
+
+    def lines(self) -> list[Line]:
+        return [[span for button in self.buttons() for span in button.spans]]
+
+    def clicked(self, x: int, y: int, is_double: bool) -> None:
+        for button in self.buttons():
+            if 0 <= x < line_width(button.spans) and button.act:
+                self.act(button.act)
+            x -= line_width(button.spans)
+
+
+def _rule(width: int) -> _Button:
+    return _Button([("─" * width, "dim")])
+
+
+class TabBar(_ButtonBar):
+    def buttons(self) -> list[_Button]:
+        browser, width = self.browser, self.browser.size[0]
+        if browser.prompt:
+            return [_rule(width)]
+        if browser.page:
+            title = f" {browser.page.title} "
+            return [_rule(1), _Button([(title, "heading")]), _rule(width - 1 - width_of(title))]
+        panel = self._button(browser.panel, f" {browser.panel.title} ")
+        taken, tabs = 1 + line_width(panel.spans), self._tab_buttons(is_short=False)
+        if taken + _width(tabs) > width:
+            tabs = self._tab_buttons(is_short=True)
+        # The titles start over their pane if they fit there.
+        divider = sides(browser)[0].width - 1
+        start = max(taken, min(divider + 1, width - _width(tabs)))
+        rule = "".join("┬" if x == divider else "─" for x in range(taken, start))
+        rest = width - start - _width(tabs)
+        return [
+            _rule(1),
+            panel,
+            _Button([(rule, "dim")]),
+            *tabs,
+            _Button([((" " + "─" * rest)[: max(0, rest)], "dim")]),
+        ]
+
+    def _tab_buttons(self, is_short: bool) -> list[_Button]:
+        buttons = []
+        for number, tab in enumerate(self.browser.tabs, 1):
+            if tab is self.browser.tab:
+                buttons.append(self._button(tab, f"[{number} {tab.title}]"))
+            else:
+                buttons.append(self._button(tab, f" {number}" if is_short else f" {number} {tab.title}"))
+        return buttons
+
+    def _button(self, tab: Tab, text: str) -> _Button:
+        style = "focus" if tab is self.browser.focus else "heading" if tab is self.browser.tab else "dim"
+        return _Button([(text, style)], partial(self.browser.focus_on, tab))
+
+
+def _width(buttons: list[_Button]) -> int:
+    return sum(line_width(button.spans) for button in buttons)
+
+
+class StatusBar(LinesView):
+    """A message or the row under the cursor; then the way here, or the progress of slow work."""
+
+    def lines(self) -> list[Line]:
+        message = self.browser.message
+        notes = wrapped(message[0], self.browser.size[0], message[1])[:_MESSAGE_LINES] if message else []
+        return [*(notes or [self._preview()]), self._status()]
+
+    def _preview(self) -> Line:
+        row, more = self.browser.row, self.browser.preview.value
+        if row is None or self.browser.prompt:
+            return []
+        if self.browser.page:
+            return [(f" {row.note}", "")]
+        return [(f" {row.note or row.text}", ""), (f" · {more}" if more else "", "dim")]
+
+    def _status(self) -> Line:
+        state, width = self.browser.state, self.browser.size[0]
+        if (seconds := self.browser.worker.busy_for) is not None:
+            return self._progress(seconds)
+        settings = f"  δ {state.delta:.2f} by {'weight' if state.weighted else 'card'} · "
+        right = [(settings, "dim"), (f"marked {len(state.marks)} ", "mark" if state.marks else "dim")]
+        crumbs = state.breadcrumbs()
+        while len(crumbs) > 2 and width_of(" › ".join(crumbs)) > width - line_width(right) - 2:
+            crumbs = ["…", *crumbs[2:]]
+        return spread([(" " + "".join(f"{crumb} › " for crumb in crumbs[:-1]), "dim"), (crumbs[-1], "")], right, width)
+
+    def _progress(self, seconds: float) -> Line:
+        progress = self.browser.worker.progress
+        line = [(f" {progress.task}… " if progress else f" {WORKING} ", "mark")]
+        if progress and progress.fraction is not None:
+            line += [(bar(progress.fraction, _PROGRESS_WIDTH), "bar"), (f" {progress.fraction:.0%} · ", "mark")]
+        return [*line, (f"{seconds:.0f} s{self.browser.settings.hint('leave', ' · {} cancels')}", "mark")]
+
+
+class Footer(_ButtonBar):
+    """The keys that apply now, as many as fit."""
+
+    def buttons(self) -> list[_Button]:
+        browser = self.browser
+        if browser.prompt:
+            return [_Button([(f" {browser.prompt.keys}", "dim")])]
+        entries = list(browser.front.footer())
+        if any(side.pane.problem for side in sides(browser)):
+            entries.insert(0, "refresh:retry")
+        last = [self._button(entry) for entry in (("quit",) if browser.page else _ALWAYS_IN_FOOTER)]
+        buttons: list[_Button] = []
+        for button in map(self._button, entries):
+            if _width([*buttons, button, *last]) <= browser.size[0]:
+                buttons.append(button)
+        return buttons + last
+
+    def _button(self, entry: str) -> _Button:
+        name, _, label = entry.partition(":")
+        keys, command = self.browser.settings.keys_of(name), COMMANDS[name]
+        if not keys or (command.applies and not command.applies(self.browser)):
+            return _Button([])
+        key = "⏎" if keys[0] == "Enter" and not self.browser.settings.ascii else keys[0]
+        return _Button([(f" {key}", "key"), (f" {label or name} ", "dim")], partial(perform, self.browser, command))

@@ -1,0 +1,106 @@
+"""A pane on screen, with its scrollbar."""
+
+from functools import partial
+
+from textual import events
+from textual.scrollbar import ScrollBar, ScrollTo
+from textual.strip import Strip
+
+from ersm_tui.browser import Browser
+from ersm_tui.commands import perform
+from ersm_tui.layout import Side
+from ersm_tui.panes.pane import Window
+from ersm_tui.registry import COMMANDS
+from ersm_tui.widgets.styles import Look, strip_of
+from ersm_tui.widgets.view import LinesView
+
+_WHEEL_ROWS = 3
+
+
+class PaneView(LinesView):
+    """The left or the right of the body. It shows whichever pane the layout puts there."""
+
+    def __init__(self, browser: Browser) -> None:
+        super().__init__(browser)
+        self.scrollbar = PaneScrollBar(self)
+        self._side: Side | None = None
+
+    def draw(self, side: Side | None, height: int, look: Look) -> None:
+        self._side = side
+        self.display = self.scrollbar.display = side is not None
+        if side:
+            marks, width = [mark.space for mark in self.browser.state.marks], max(0, side.width - 1)
+            lines = side.pane.draw(width, height, side.pane is self.browser.pane, marks)[:height]
+            self.show(lines + [[] for _ in range(height - len(lines))], width, look)
+            is_divider = side.tab is self.browser.panel and side.width < self.browser.size[0]
+            self.scrollbar.draw(side.pane.window, height, look, is_divider)
+
+    def clicked(self, x: int, y: int, is_double: bool) -> None:
+        if self._side:
+            self.act(partial(self._point, self._side, x, y, is_double))
+
+    def _point(self, side: Side, x: int, y: int, is_double: bool) -> None:
+        browser = self.browser
+        if side.tab and not browser.page and not browser.prompt:
+            browser.focus_on(side.tab)
+        if side.tab and (title := side.pane.title_at(x, y)):
+            side.tab.sort_by(title)
+            return
+        side.pane.point(x, y)
+        if is_double and browser.prompt:
+            browser.prompt.take(browser.row)
+        elif is_double:
+            perform(browser, COMMANDS["go"])
+
+    def scroll_rows(self, rows: int) -> None:
+        if self._side:
+            self.act(partial(self._side.pane.scroll, rows))
+
+    def scroll_to_row(self, first: int) -> None:
+        if side := self._side:
+            self.act(lambda: side.pane.scroll(first - side.pane.window.first))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_rows(_WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_rows(-_WHEEL_ROWS)
+
+
+class PaneScrollBar(ScrollBar):
+    """Textual's scrollbar, drawn as a thin line, so that it also divides the panes and needs no colour."""
+
+    DEFAULT_CSS = "PaneScrollBar { width: 1; height: 100%; }"
+
+    def __init__(self, view: PaneView) -> None:
+        super().__init__()
+        self._view, self._window = view, Window()
+        self._thumb, self._track, self._look = range(0), " ", Look()
+
+    def draw(self, window: Window, height: int, look: Look, is_divider: bool) -> None:
+        self._window, thumb = window, range(0)
+        if window.total > window.shown > 0:
+            size = max(1, height * window.shown // window.total)
+            top = round((height - size) * window.first / (window.total - window.shown))
+            thumb = range(top, top + size)
+        # A drag is measured by these. Setting them quietly spares a repaint.
+        self.set_reactive(ScrollBar.window_virtual_size, window.total)
+        self.set_reactive(ScrollBar.window_size, height)
+        self.set_reactive(ScrollBar.position, window.first)
+        drawn = thumb, "│" if is_divider or thumb else " ", look
+        if drawn != (self._thumb, self._track, self._look):
+            self._thumb, self._track, self._look = drawn
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        return strip_of([("┃", "column") if y in self._thumb else (self._track, "dim")], self._look, 1)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.y in self._thumb:
+            self.action_grab()
+        elif self._thumb:
+            self._view.scroll_rows(self._window.shown if event.y > self._thumb.start else -self._window.shown)
+
+    def on_scroll_to(self, message: ScrollTo) -> None:
+        message.prevent_default().stop()
+        self._view.scroll_to_row(round(message.y or 0))

@@ -1,0 +1,75 @@
+"""Turns a line's spans into what the terminal shows: colours by theme, and ASCII where that is asked for."""
+
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from ersm.frontend import visible
+from ersm_tui.lines import Line
+
+# Dark keeps the terminal's background and palette. No style is told from the rest by colour alone.
+_DARK = {
+    "": "default on default",
+    "dim": "dim",
+    "old": "dim",
+    "heading": "bold",
+    "focus": "bold reverse",
+    "cursor": "reverse",
+    "key": "bold cyan",
+    "column": "cyan",
+    "caption": "italic",
+    "held": "green",
+    "mark": "bold yellow",
+    "problem": "bold red",
+    "bar": "blue",
+    "weight": "magenta",
+}
+_LIGHT = _DARK | {
+    "": "color(16) on color(231)",
+    "dim": "color(242)",
+    "old": "color(242) italic",
+    "key": "bold color(25)",
+    "column": "color(24)",
+    "held": "color(22)",
+    "mark": "bold color(130)",
+    "problem": "bold color(124)",
+    "bar": "color(32)",
+    "weight": "color(97)",
+}
+_ASCII = (
+    str.maketrans("▸▹▾◆●○…›‹−×·δμ↑↓←→⇒", ">+-#*o~><-x.du^v<>>")
+    | str.maketrans("│┃─┌└├┤┘┐┬┴┼", "|#-+++++++++")
+    | str.maketrans("█▉▊▋▌▍▎▏░▒▓", "###===--.:*")
+    | str.maketrans("▁▂▃▄▅▆▇", "_.:-=+*")
+)
+
+
+class Look(NamedTuple):
+    theme: str = "dark"
+    is_ascii: bool = False
+    has_colour: bool = True
+
+
+@lru_cache(1024)
+def _style(look: Look, name: str) -> Style:
+    styles = _LIGHT if look.theme == "light" and look.has_colour else _DARK
+    style = Style.parse(styles[""]) + Style.parse(styles[name])
+    return style if look.has_colour else Style.parse(_DARK[""]) + style.without_color
+
+
+def _in_ascii(text: str) -> str:
+    text = text.translate(_ASCII)
+    return text if text.isascii() else "".join(c if c.isascii() else "?" * cell_len(c) for c in text)
+
+
+def strip_of(line: Line, look: Look, width: int) -> Strip:
+    segments = []
+    for name, spans in groupby(line, lambda span: span[1]):
+        text = visible("".join(text for text, _ in spans))
+        segments.append(Segment(_in_ascii(text) if look.is_ascii else text, _style(look, name)))
+    return Strip(segments).adjust_cell_length(width, _style(look, ""))
