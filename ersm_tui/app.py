@@ -1,9 +1,13 @@
 """The Textual app. It lays out the widgets, and paces keys and painting against the worker."""
 
 import asyncio
+import signal
+import sys
+import traceback
 from collections import deque
 from collections.abc import Callable
 
+from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal
@@ -57,6 +61,16 @@ class ErsmApp(App[None], inherit_bindings=False):
         yield from self._bars[2:]
         yield self._input
 
+    def on_mount(self) -> None:
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
+        if sys.platform != "win32" and not self.is_headless:
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+    def _fatal_error(self) -> None:
+        """In place of Textual's traceback, whose local variables could show a password."""
+        self.panic(Text(traceback.format_exc()))
+
     @property
     def is_settled(self) -> bool:
         return not self._held and not self.worker.pending
@@ -88,6 +102,8 @@ class ErsmApp(App[None], inherit_bindings=False):
         key = _key_name(event)
         if key == "ctrl+c":
             self.exit()
+        elif key == "ctrl+z":
+            self.action_suspend_process()
         elif self._cancels(key):
             self._held.clear()
             self.worker.cancel()

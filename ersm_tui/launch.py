@@ -12,6 +12,7 @@ import typer
 
 from ersm.frontend import ErsmError, Source, Version, new_app, on_query, tell, with_source
 from ersm_tui.actions.general import QUERIES
+from ersm_tui.crashes import restoring_terminal
 from ersm_tui.registry import USUAL_KEYS
 from ersm_tui.settings import THEMES, load_settings
 from ersm_tui.state.exploration import Exploration
@@ -53,7 +54,8 @@ def browse(
     browser = ErsmApp(state, source, settings)
     gc.freeze()
     gc.enable()
-    browser.run(mouse=settings.mouse and not no_mouse)
+    with restoring_terminal():
+        browser.run(mouse=settings.mouse and not no_mouse)
     if not browser.close_browser():
         os._exit(browser.return_code or 0)  # the interpreter could crash on its way out under a running query
     raise typer.Exit(browser.return_code or 0)

@@ -6,6 +6,7 @@
 import fcntl
 import os
 import pty
+import re
 import select
 import struct
 import subprocess
@@ -85,8 +86,28 @@ class Terminal:
 
     def quit(self):
         self.send("q")
+        return self.wait_for_exit()
+
+    def wait_for_exit(self):
         self.settle(0.2)
-        return self.process.wait(30)
+        status = self.process.wait(30)
+        self.settle(0)
+        return status
+
+    def clear(self):
+        self._screen.reset()
+
+    @property
+    def is_restored(self):
+        """Whether typing echoes, by line, on the main screen, with a cursor and no mouse reports."""
+        cooked = termios.ECHO | termios.ICANON
+        modes = {
+            mode: setting
+            for modes, setting in re.findall(rb"\x1b\[\?([\d;]+)([hl])", self.received)
+            for mode in modes.split(b";")
+        }
+        is_cooked = termios.tcgetattr(self._side)[3] & cooked == cooked
+        return is_cooked and [modes.get(mode) for mode in (b"1049", b"1000", b"25")] == [b"l", b"l", b"h"]
 
 
 if __name__ == "__main__":

@@ -2,24 +2,12 @@
 
 from collections import deque
 
-from ersm.frontend import Lattice
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
 from ersm_tui.content.rows import Row
 from ersm_tui.tabs.page import TextPage, field_rows
 
 QUERIES: deque[str] = deque(maxlen=200)  # under --show-sql
-
-
-def _refresh(browser: Browser) -> None:
-    old = browser.state.lattice
-    browser.retry()
-
-    def reopened() -> Lattice:
-        lattice = old.refreshed()
-        return browser.source.open() if lattice is old and browser.source.is_regular_file else lattice
-
-    browser.step(lambda state: state.refreshed(reopened()), lambda: browser.say("read again"))
 
 
 def _info(browser: Browser) -> None:
@@ -41,7 +29,6 @@ def _quit(browser: Browser) -> None:
 FEATURE = Feature(
     "The rest",
     [
-        Command("refresh", "r", "read the source again; retry what failed", _refresh, "reload update"),
         Command(
             "info", "i", "how the source was read; with --show-sql, its queries", _info, "notes about", keeps_page=True
         ),

@@ -122,12 +122,25 @@ class Exploration:
     def refreshed(self, lattice: Lattice) -> Exploration:
         """The same place in newer data, less any term that is gone from it."""
 
-        def again(place: Place) -> Place:
-            return find(lattice, [term for term in place.terms if _is_known(lattice, term)])
+        def known(terms: Terms) -> Terms:
+            return tuple(term for term in terms if _is_known(lattice, term))
 
-        axes = tuple(axis for axis in self.axes if _is_known(lattice, axis))
-        marks = tuple(map(again, self.marks))
-        return replace(self, lattice=lattice, wording=Wording(lattice), place=again(self.place), marks=marks, axes=axes)
+        return replace(
+            self,
+            lattice=lattice,
+            wording=Wording(lattice),
+            place=find(lattice, known(self.place.terms)),
+            marks=tuple(find(lattice, mark.terms) for mark in self.marks if known(mark.terms) == mark.terms),
+            past=tuple(map(known, self.past)),
+            future=tuple(map(known, self.future)),
+            axes=known(self.axes),
+            sorting=self.sorting if self.sorting and self.sorting.column in lattice.counts.columns else None,
+        )
+
+    def lost_in(self, newer: Exploration) -> list[str]:
+        """The terms of the search, the marks and the axes that `refreshed` had to drop."""
+        terms = [*self.place.terms, *(term for mark in self.marks for term in mark.terms), *self.axes]
+        return [term for term in dict.fromkeys(terms) if not _is_known(newer.lattice, term)]
 
     def toggle_mark(self, place: Place) -> Exploration:
         others = tuple(mark for mark in self.marks if mark.space != place.space)

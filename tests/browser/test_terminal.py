@@ -1,0 +1,57 @@
+"""However the browser ends or pauses, the terminal is left as it was found."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from tests.conftest import BOOKS
+from tests.terminal import Terminal
+
+FAULTY = """
+import ctypes, ersm_tui.launch, ersm_tui.state.exploration as module
+def fail(*_):
+    password = "hunter" + "2"
+    {}
+module.Exploration.{} = fail
+ersm_tui.launch.main()
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_restores_the_terminal(number):
+    with Terminal([sys.executable, "-m", "ersm_tui", BOOKS]) as terminal:
+        terminal.wait_for("6 of 6")
+        assert not terminal.is_restored
+        terminal.process.send_signal(number)
+        assert terminal.wait_for_exit() == 128 + number
+        assert terminal.is_restored
+
+
+@pytest.mark.parametrize(
+    ("fault", "method", "key", "status", "told"),
+    [
+        ("ctypes.string_at(8)", "back", "u", -signal.SIGSEGV, b"crashed: Segmentation fault"),
+        ("raise ValueError('oops')", "step_delta", ">", 1, b"ValueError: oops"),
+    ],
+)
+def test_a_crash_restores_the_terminal(fault, method, key, status, told):
+    with Terminal([sys.executable, "-c", FAULTY.format(fault, method), BOOKS]) as terminal:
+        terminal.wait_for("6 of 6")
+        terminal.send(key)
+        assert terminal.wait_for_exit() == status
+        assert terminal.is_restored and told in terminal.received and b"hunter2" not in terminal.received
+
+
+def test_control_z_suspends_and_the_screen_comes_back():
+    with Terminal([sys.executable, "-m", "ersm_tui", BOOKS]) as terminal:
+        terminal.wait_for("6 of 6")
+        terminal.send("\x1a")
+        assert os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WUNTRACED)[1])
+        terminal.settle(0.1)
+        assert terminal.is_restored
+        terminal.clear()
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.wait_for("6 of 6", "quit")
+        assert not terminal.is_restored and terminal.quit() == 0
