@@ -17,7 +17,7 @@ import pyarrow as pa
 import ersm
 from benchmarks.measure import in_new_process, peak_megabytes, timed
 from benchmarks.measure import table as print_table
-from ersm.explore.lattice import Lattice
+from ersm.lattice import Lattice
 from tests.sql.databases import database_at
 
 OBJECTS = 100_000

@@ -5,17 +5,23 @@ from ersm.backends.protocols import Resource
 from ersm.core.errors import DatabaseError, ErsmError, LimitError
 from ersm.diagram.diagram import Diagram
 from ersm.explore.grid import Cell, Grid
-from ersm.explore.lattice import Lattice
 from ersm.explore.space import Space, Spaces
 from ersm.exports.formats import export
+from ersm.findings.comparing import Comparison
+from ersm.findings.ranking import Finding, Findings
+from ersm.findings.target import Target
+from ersm.lattice import Lattice
 from ersm.mining.listener import Listener
 
 __version__ = "0.1.0"
 __all__ = [
     "Cell",
+    "Comparison",
     "DatabaseError",
     "Diagram",
     "ErsmError",
+    "Finding",
+    "Findings",
     "Grid",
     "Lattice",
     "LimitError",
@@ -23,6 +29,7 @@ __all__ = [
     "Resource",
     "Space",
     "Spaces",
+    "Target",
     "build",
     "export",
     "open",

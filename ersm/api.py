@@ -10,9 +10,9 @@ from ersm.backends.bitmaps import Bitmaps
 from ersm.core.errors import ErsmError
 from ersm.core.exact import resolve_min_card
 from ersm.core.text import counted
-from ersm.explore.lattice import Lattice
 from ersm.explore.lookups import listed_names
 from ersm.index import container, store
+from ersm.lattice import Lattice
 from ersm.mining.listener import Listener
 from ersm.model.context import Context
 from ersm.options import ReadOptions

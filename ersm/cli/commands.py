@@ -4,13 +4,15 @@ import io
 import sys
 from collections.abc import Callable
 
-from ersm.cli import building, exporting, grid, operations, searching, similar
+from ersm.cli import building, exporting, findings, grid, operations, searching, similar
 from ersm.frontend import Version, new_app, on_query, tell
 
 COMMANDS: list[Callable[..., None]] = [
     building.build,
     building.info,
     searching.search,
+    findings.rank,
+    findings.compare,
     operations.expand,
     operations.shrink,
     operations.maxsim,

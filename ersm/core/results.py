@@ -3,7 +3,7 @@
 import html
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -79,13 +79,15 @@ def _shown(value: Any) -> str:
     return visible(flat(value)) if _is_text(value) else rounded_text(value)
 
 
-def table_lines(header: Sequence[str], rows: Sequence[Sequence[Any]], left: int | None = None) -> Iterator[str]:
-    """Rows under a header, numbers rounded. Columns of text, or else the first `left`, are aligned to the left."""
+def table_lines(
+    header: Sequence[str], rows: Sequence[Sequence[Any]], left: Container[int] | None = None
+) -> Iterator[str]:
+    """Rows under a header, numbers rounded. Columns of text, or else those in `left`, are aligned to the left."""
     from rich.cells import cell_len
 
     texts = [[_shown(value) for value in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    is_left = [any(_is_text(row[at]) for row in rows) if left is None else at < left for at in range(len(header))]
+    is_left = [any(_is_text(row[at]) for row in rows) if left is None else at in left for at in range(len(header))]
     for row in texts:
         gaps = [" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
         yield "  ".join(text + gaps[at] if is_left[at] else gaps[at] + text for at, text in enumerate(row)).rstrip()

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, NamedTuple, Protocol, overload
 
 import numpy as np
 
-from ersm.backends.protocols import Backend, Label, Page, Resource, Sorting
+from ersm.backends.on_demand import OnDemandBackend
+from ersm.backends.protocols import Backend, Counts, Label, Page, Resource, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, chunks
 from ersm.core.cancel import checkpoint
@@ -18,14 +19,49 @@ from ersm.core.errors import ErsmError
 from ersm.core.text import rounded_text, tidy, visible
 from ersm.explore.distance import Distance
 from ersm.explore.irreducible import irreducible_views
+from ersm.explore.selection import SelectionParser
 from ersm.model.names import require_column
-
-if TYPE_CHECKING:
-    from ersm.explore.lattice import Lattice
+from ersm.model.schema import Schema
+from ersm.model.scope import Clause, Scope
+from ersm.model.variable import Variable
 
 View = tuple[str, ...]
 _BATCH = 2048
 _SHOWN = 10
+
+
+class Owner(Protocol):
+    """What a space, and any analysis of one, needs of its lattice. `Lattice` documents each member."""
+
+    counts: Counts
+    schema: Schema
+    min_card: int
+    scope: Scope
+    scope_key: frozenset[Clause]
+    on_demand: OnDemandBackend
+
+    @property
+    def whole(self) -> Owner: ...
+
+    @property
+    def root(self) -> Space: ...
+
+    @property
+    def parser(self) -> SelectionParser: ...
+
+    def search(self, space: str | Iterable[object] = ()) -> Space: ...
+
+    def select(self, concepts: Label) -> Space: ...
+
+    def tally(self, space: Space) -> Tally: ...
+
+    def variable_tally(self, space: Space, variable: Variable) -> Tally: ...
+
+    def measure_column(self, name: str) -> str: ...
+
+    def expand(self, space: Space, delta: float) -> Spaces: ...
+
+    def shrink(self, space: Space, delta: float, weighted: bool = False, min_card: int | None = None) -> Spaces: ...
 
 
 class Views(list[View]):
@@ -44,7 +80,7 @@ class Space:
 
     def __init__(
         self,
-        lattice: Lattice,
+        lattice: Owner,
         backend: Backend,
         number: int = -1,
         card: int = 0,
@@ -55,6 +91,7 @@ class Space:
         listed: tuple[Spaces, int] | None = None,
     ) -> None:
         self._listed = listed
+        self.asked: Label | None = None  # the concepts that were searched for, if a search found it
         self.lattice, self.backend, self.number = lattice, backend, number
         self.card, self.weight, self.intent, self.closed_view, self.dist = card, weight, intent, closed_view, dist
 
@@ -171,7 +208,7 @@ class Space:
         return f"<Space {{{shown}}}: card {self.card:,}, weight {rounded_text(self.weight)}{dist}>"
 
 
-def spaces_at(lattice: Lattice, backend: Backend, numbers: Array, *more: Iterable[Any]) -> list[Space]:
+def spaces_at(lattice: Owner, backend: Backend, numbers: Array, *more: Iterable[Any]) -> list[Space]:
     intents = backend.intents(numbers)
     fields = zip(
         numbers.tolist(),
@@ -189,7 +226,7 @@ def spaces_at(lattice: Lattice, backend: Backend, numbers: Array, *more: Iterabl
 class Spaces(Sequence[Space]):
     """Largest first, then by closed view. The arrays, though, are in no particular order."""
 
-    lattice: Lattice
+    lattice: Owner
     backend: Backend
     numbers: Array
     distance: Distance | None = None
@@ -290,5 +327,5 @@ class Spaces(Sequence[Space]):
         return "[" + ",\n ".join([*map(repr, self[:_SHOWN]), *more]) + "]"
 
 
-def no_spaces(lattice: Lattice) -> Spaces:
+def no_spaces(lattice: Owner) -> Spaces:
     return Spaces(lattice, lattice.on_demand, NOTHING)

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from ersm.backends.protocols import Label
-from ersm.explore.lattice import Lattice
-from ersm.explore.space import Space
+from ersm.explore.space import Owner, Space
 from ersm.model.names import Concept
 
 ANY = "any"
 
 
 class Wording:
-    def __init__(self, lattice: Lattice) -> None:
+    def __init__(self, lattice: Owner) -> None:
         self._lattice, self._schema = lattice, lattice.schema
         self._parents = cache(lambda concept: lattice.schema.parents[concept].tolist())
 

@@ -9,11 +9,11 @@ from ersm.core.arrays import chunks
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.text import unique_names, visible
 from ersm.diagram.diagram import Diagram
-from ersm.explore.lattice import Lattice
 from ersm.explore.space import Space, Spaces
 from ersm.exports import graphs
 from ersm.exports.records import Record
 from ersm.exports.tables import write_csv
+from ersm.lattice import Lattice
 
 _MARKS_AT_ONCE = 1 << 22
 

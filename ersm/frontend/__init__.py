@@ -12,7 +12,6 @@ from ersm.core.results import Result, table_lines
 from ersm.core.text import counted, natural_key, rounded_text, visible
 from ersm.explore.condition import parse_condition
 from ersm.explore.grid import Cell, Grid
-from ersm.explore.lattice import DELTA, Lattice
 from ersm.explore.space import Space, Spaces, View, no_spaces
 from ersm.explore.user_state import UserState, hit_key
 from ersm.explore.wording import ANY, Wording
@@ -23,6 +22,7 @@ from ersm.exports.tables import write_csv, write_json, write_resources, write_re
 from ersm.frontend.arguments import Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.frontend.source import Source
 from ersm.index import store
+from ersm.lattice import DELTA, Lattice
 from ersm.mining.listener import Listener
 from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
 from ersm.readers import yaml_json

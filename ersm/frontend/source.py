@@ -10,8 +10,8 @@ from ersm import api
 from ersm.backends.bitmaps import Bitmaps
 from ersm.core.errors import ErsmError
 from ersm.core.notes import caveats_among
-from ersm.explore.lattice import Lattice
 from ersm.explore.user_state import UserState
+from ersm.lattice import Lattice
 from ersm.options import ReadOptions
 
 READING_FLAGS = [field for field in fields(ReadOptions) if field.metadata]

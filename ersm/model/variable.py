@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ersm.model.scope import Scope
+from ersm.model.scope import Between, Scope, any_of
 
 
 @dataclass(frozen=True)
@@ -22,3 +22,16 @@ class SquaredDeviation:
 
 
 Variable = str | Indicator | SquaredDeviation  # a string names a column of numbers
+
+
+def known_scope(variable: Variable) -> Scope:
+    """Selects the resources for which the variable has a number."""
+    if isinstance(variable, Indicator):
+        return variable.known
+    column = variable if isinstance(variable, str) else variable.column
+    return (any_of([Between(column, with_high=True)]),)
+
+
+def where_known(variable: Variable) -> Indicator:
+    """1 where the variable has a number, and 0 elsewhere."""
+    return Indicator(known_scope(variable))

@@ -14,7 +14,7 @@ import ersm
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import DatabaseError, ErsmError
 from ersm.core.progress import report
-from ersm.explore.lattice import Lattice
+from ersm.lattice import Lattice
 from ersm_tui.content.spaces import SpaceRows
 from ersm_tui.registry import COMMANDS, FEATURES, USUAL_KEYS
 from ersm_tui.settings import load_settings, settings_path

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self, overload
+from typing import NamedTuple, Self, cast, overload
 
 import numpy as np
 
@@ -27,10 +27,15 @@ from ersm.explore.grid import Grid, make_grid
 from ersm.explore.selection import SelectionParser
 from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
+from ersm.findings.columns import ColumnConcepts
+from ersm.findings.comparing import Comparison, compare
+from ersm.findings.ranking import Findings, RankOptions, rank
+from ersm.findings.target import Target, likely_targets, read_target
 from ersm.index import store
 from ersm.model.mined import Mined
 from ersm.model.names import require_column
 from ersm.model.scope import Clause, Scope
+from ersm.model.variable import Variable
 
 DELTA = 0.2
 _PICTURED_SPACES = 100
@@ -63,6 +68,7 @@ class Lattice:
         self.listed = listed  # the ids that the term `listed` selects
         self.on_demand = OnDemandBackend(counts)
         self._mined = MinedBackend(mined) if mined and mined.min_card <= min_card else None
+        self._variable_tallies = lru_cache(8)(self._count_variable)
         self._scoped = lru_cache(16)(self._narrow)
 
     def _narrow(self, clauses: frozenset[Clause]) -> Lattice:
@@ -174,7 +180,9 @@ class Lattice:
         """`search`, by the numbers of concepts."""
         for backend in (self._mined, self.on_demand):
             if backend is not None and (number := backend.find(concepts)) is not None:
-                return spaces_at(self, backend, np.array([number]))[0]
+                space = spaces_at(self, backend, np.array([number]))[0]
+                space.asked = concepts
+                return space
         return Space(self, self.on_demand)
 
     def tally(self, space: Space) -> Tally:
@@ -182,6 +190,13 @@ class Lattice:
         if not space.card:
             return Tally(0, 0.0, np.zeros(len(self.schema), np.int64), np.zeros(len(self.schema)))
         return space.lattice.on_demand.tally(space.label)
+
+    def variable_tally(self, space: Space, variable: Variable) -> Tally:
+        """`tally`, of the resources that have a number for the variable, and with its sums in place of weights."""
+        return self.whole._variable_tallies(space, variable) if space.card else self.tally(space)
+
+    def _count_variable(self, space: Space, variable: Variable) -> Tally:
+        return space.lattice.counts.variable_tally(space.label, variable, self.tally(space))
 
     def measure_column(self, name: str) -> str:
         column = require_column(name, list(self.counts.columns), "measure")
@@ -223,7 +238,7 @@ class Lattice:
             raise ErsmError("that space belongs to another lattice; search for it in this one")
         if len({space.lattice.scope_key for space in spaces}) > 1:
             raise ErsmError("spaces of different scopes do not combine")
-        return spaces[0].lattice
+        return cast(Lattice, spaces[0].lattice)
 
     def _around(self, name: str, space: Space, delta: float, weighted: bool, min_card: int | None = None) -> Spaces:
         if not 0 <= delta <= 1:
@@ -309,6 +324,47 @@ class Lattice:
         if isinstance(spaces, Spaces):
             return spaces.where(holds(ListFacts(spaces, hits or {})))
         return [space for space in spaces if space.card and holds(ListFacts(space.alone(), hits or {}))[0]]
+
+    @cached_property
+    def _column_concepts(self) -> ColumnConcepts:
+        return ColumnConcepts(self.whole)
+
+    def target(self, target: Target | str | Iterable[object]) -> Target:
+        """Reads a target: a SPACE, for its rate; or a column of numbers, bare or as `mean(COLUMN)`, for its mean."""
+        if isinstance(target, Target):
+            return target if target.lattice is self.whole else self.target(target.name)
+        return read_target(self.whole, self._column_concepts, target.terms if isinstance(target, Space) else target)
+
+    def likely_targets(self, space: Space) -> list[str]:
+        """Targets that vary in the space, the likeliest to be wanted first."""
+        self._home(space)
+        return likely_targets(space, self._column_concepts)
+
+    def rank(
+        self,
+        space: Space,
+        target: Target | str | Iterable[object],
+        low: bool = False,
+        depth: int = 3,
+        top: int = 20,
+        min_size: int = 10,
+        ignore: str | Iterable[str] = (),
+        plain: bool = False,
+        on_partial: Callable[[Findings], None] | None = None,
+    ) -> Findings:
+        """The groups of the space in which the target is highest, or with `low` lowest.
+
+        `on_partial` gets the findings of each lesser depth, to show meanwhile.
+        """
+        self._home(space)
+        options = RankOptions(low, depth, top, min_size, ignore, plain)
+        return rank(space, self.target(target), self._column_concepts, options, on_partial)
+
+    def compare(self, a: Space, b: Space | None = None) -> Comparison:
+        """What tells A from B, or from all other resources. The two may have different scopes."""
+        for space in (a,) if b is None else (a, b):
+            self._home(space)
+        return compare(a, b, self._column_concepts)
 
     def similar(self, name: object, top: int = 10) -> Similar:
         """The resources nearest to the one with that id, by the Jaccard distance of their concepts."""

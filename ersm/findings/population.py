@@ -1,0 +1,160 @@
+"""A target within one space: its mean and spread there, and how far any group of that space differs from it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+
+from ersm.core.arrays import Array
+from ersm.core.text import rounded_text, tidy
+from ersm.explore.space import Space, Spaces
+from ersm.explore.sums import means_of, sums_of
+from ersm.model.variable import Indicator, SquaredDeviation, Variable
+from ersm.stats import chernoff
+from ersm.stats.hypergeometric import log_upper_tail
+from ersm.stats.inference import SIGNIFICANT
+
+_TESTED_AT_ONCE = 256
+
+
+class Population:
+    """The resources of a space that have a number for the target. `mean` is NaN when there are none."""
+
+    def __init__(self, space: Space, variable: Variable, is_rate: bool) -> None:
+        self.space, self.variable, self.is_rate = space, variable, is_rate
+        self.card, self.sum, self._least, self._greatest = (0, 0.0, math.nan, math.nan)
+        if space.card:
+            self.card, self.sum, self._least, self._greatest = space.lattice.counts.totals(space.label, [variable])[0]
+        self.varies = self._least < self._greatest
+        self.mean = self.sum / self.card if self.varies else self._least
+
+    @cached_property
+    def sd(self) -> float:
+        """The standard deviation, divided by N."""
+        if not self.varies:
+            return 0.0
+        if self.is_rate:
+            return math.sqrt(self.mean * (1 - self.mean))
+        return math.sqrt(self.space.lattice.counts.totals(self.space.label, [self.squares])[0].sum / self.card)
+
+    @property
+    def squares(self) -> SquaredDeviation:
+        """For a column: each number's squared distance from `mean`."""
+        assert not isinstance(self.variable, Indicator | SquaredDeviation)
+        return SquaredDeviation(self.variable, self.mean)
+
+    @cached_property
+    def _tail_bound(self) -> chernoff.TailBound:
+        edges = chernoff.bin_edges((self._least - self.mean) / self.sd, (self._greatest - self.mean) / self.sd)
+        counts, sums = self.space.lattice.counts.histogram(
+            self.space.label, self.squares.column, self.mean + self.sd * edges[1:-1]
+        )
+        return chernoff.TailBound(edges, counts, (sums - counts * self.mean) / self.sd)
+
+    def log_tail(self, cards: Array, sums: Array, sign: int) -> Array:
+        """At least the log of how often random groups of these sizes have sums as high, or for sign −1 as low."""
+        if not self.is_rate:
+            return self._tail_bound.log_tail(cards, (sums / cards - self.mean) / self.sd, sign)
+        hits, marked = np.rint(sums), round(self.sum)
+        if sign > 0:
+            return log_upper_tail(hits, cards, marked, self.card)
+        return log_upper_tail(cards - hits, cards, self.card - marked, self.card)
+
+    def effects(self, cards: Array, sums: Array) -> "Effects":
+        """For groups of this population: how many of each have a number, and the sum of those numbers."""
+        return Effects(self, np.asarray(cards), np.asarray(sums, float))
+
+    def by_concept(self) -> "Effects":
+        """For each concept by number, the part of the population that has it."""
+        tally = self.space.lattice.variable_tally(self.space, self.variable)
+        return self.effects(tally.cards, tally.weights)
+
+    def of_spaces(self, spaces: Spaces) -> "Effects":
+        """For spaces that lie in this one, in the order of the list's arrays."""
+        return self.effects(*sums_of(spaces, self.variable))
+
+    def of(self, space: Space) -> "Effect":
+        """For one space that lies in this one. It may have another scope."""
+        part = Population(space, self.variable, self.is_rate)
+        return self.effects(np.array([part.card]), np.array([part.sum]))[0]
+
+    def text(self, mean: float | None, signed: bool = False) -> str:
+        """A rate as a percentage, or a mean rounded. With `signed`, a difference of two."""
+        if mean is None or math.isnan(mean):
+            return "-"
+        sign = "−" if mean < 0 else "+" if signed else ""
+        if not self.is_rate:
+            return sign + rounded_text(float(f"{abs(mean):.3g}") if abs(mean) < 100 else round(abs(mean)))
+        percent = 100 * abs(mean)
+        digits = f"{percent:.1f}" if 0 < percent < 9.95 or 99 < percent < 100 else f"{percent:.0f}"
+        return sign + digits + ("" if signed else "%")
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A group's rate or mean beside its population's. `mean` and `difference` are None if it has no numbers."""
+
+    card: int
+    mean: float | None
+    difference: float | None
+    z: float
+    could_be_chance: bool
+
+    def record(self) -> dict[str, Any]:
+        return vars(self).copy()
+
+
+class Effects(Sequence[Effect]):
+    """The effects of a list of groups. `cards`, `means` and `z` are arrays, to sort by.
+
+    An effect could be chance when a list this long would show one as large in over 5% of shuffles of the target.
+    """
+
+    def __init__(self, population: Population, cards: Array, sums: Array) -> None:
+        self.population, self.cards, self.sums = population, cards, sums
+        self.means = means_of(cards, sums)
+        self._is_tested, self._could_be_chance = np.zeros(len(cards), bool), np.ones(len(cards), bool)
+
+    @cached_property
+    def z(self) -> Array:
+        if not self.population.varies:
+            return np.zeros(len(self))
+        return np.asarray(np.nan_to_num(np.sqrt(self.cards) * (self.means - self.population.mean) / self.population.sd))
+
+    @cached_property
+    def _is_part(self) -> Array:
+        return np.asarray((self.cards > 0) & (self.cards < self.population.card))
+
+    def _test(self, first: int) -> None:
+        """Settles a batch of groups. A screen reads only a few of thousands."""
+        batch = np.arange(first, min(first + _TESTED_AT_ONCE, len(self)))
+        self._is_tested[batch] = True
+        allowed = math.log(SIGNIFICANT / 2 / max(1, self._is_part.sum()))
+        for sign in (1, -1):
+            if len(groups := batch[self._is_part[batch] & (sign * self.z[batch] > 0)]):
+                tails = self.population.log_tail(self.cards[groups], self.sums[groups], sign)
+                self._could_be_chance[groups] = tails > allowed
+
+    def __len__(self) -> int:
+        return len(self.cards)
+
+    @overload
+    def __getitem__(self, index: int) -> Effect: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Effect]: ...
+    def __getitem__(self, index: int | slice) -> Effect | list[Effect]:
+        at = range(len(self))[index]
+        if isinstance(at, range):
+            return [self[each] for each in at]
+        if not self.cards[at]:
+            return Effect(0, None, None, 0.0, True)
+        if not self._is_tested[at]:
+            self._test(at - at % _TESTED_AT_ONCE)
+        mean = float(self.means[at])
+        difference = mean - self.population.mean if self._is_part[at] else 0.0
+        return Effect(
+            int(self.cards[at]), tidy(mean), tidy(difference), float(self.z[at]), bool(self._could_be_chance[at])
+        )

@@ -1,0 +1,223 @@
+"""`rank`: the groups in which a target is highest or lowest."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import overload
+
+import numpy as np
+
+from ersm.backends.protocols import MergedRows
+from ersm.core import limits
+from ersm.core.arrays import Array
+from ersm.core.errors import ErsmError, LimitError
+from ersm.core.results import Record, Result, table_lines
+from ersm.core.text import counted, tidy
+from ersm.explore.space import Space
+from ersm.findings.choosing import Choice, Chooser
+from ersm.findings.columns import ColumnConcepts
+from ersm.findings.population import Population
+from ersm.findings.target import Target
+from ersm.findings.terms import Terms
+from ersm.model.names import find_column, require_column, split_terms, unquoted
+from ersm.model.variable import known_scope
+from ersm.stats.inference import SIGNIFICANT, Sample, mean_interval, rate_interval
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A group of the population. `view`, added to the space that was ranked, finds it again."""
+
+    view: tuple[str, ...]
+    card: int
+    mean: float
+    interval: tuple[float, float]
+    z: float
+    p: float
+    could_be_chance: bool
+    words: tuple[str, ...] = field(repr=False, compare=False)  # the view, with `Pclass=1` for `Pclass<2`
+    _within: Space = field(repr=False, compare=False)
+
+    @cached_property
+    def space(self) -> Space:
+        """Its resources, along with any that the view selects and whose target is missing."""
+        return self._within.lattice.search([*self._within.terms, *self.view])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings(Result, Sequence[Finding]):
+    target: Target
+    population: Population
+    low: bool
+    findings: list[Finding]
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    @overload
+    def __getitem__(self, index: int) -> Finding: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Finding]: ...
+    def __getitem__(self, index: int | slice) -> Finding | list[Finding]:
+        return self.findings[index]
+
+    def fields(self) -> list[str]:
+        return ["view", "card", "mean", "interval_low", "interval_high", "z", "p", "could_be_chance"]
+
+    def records(self) -> Iterator[Record]:
+        for f in self.findings:
+            yield dict(
+                zip(self.fields(), (f.view, f.card, f.mean, *f.interval, f.z, f.p, f.could_be_chance), strict=True)
+            )
+
+    def json_value(self) -> Record:
+        names = ("view", "card", "mean", "interval", "z", "p", "could_be_chance")
+        return {
+            "target": self.target.name,
+            "population": {"card": self.population.card, "mean": tidy(self.population.mean)},
+            "findings": [{name: getattr(finding, name) for name in names} for finding in self.findings],
+        }
+
+    def lines(self, limit: int | None = None) -> Iterator[str]:
+        text, end = self.population.text, "lowest" if self.low else "highest"
+        yield f"{self.target.name} is {text(self.population.mean)} among {counted(self.population.card, 'row')}."
+        if not self.findings:
+            yield f"No group is clearly {'below' if self.low else 'above'} that."
+            return
+        rows = [
+            [f.card, text(f.mean), " to ".join(map(text, f.interval)), f"{f.z:.1f}", _described(f)]
+            for f in self.findings[:limit]
+        ]
+        yield ""
+        yield from table_lines(["rows", self.target.noun, "95% interval", "z", f"where it is {end}"], rows, left=[4])
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def _described(finding: Finding) -> str:
+    return ", ".join(finding.words) + ("  (could be chance)" if finding.could_be_chance else "")
+
+
+@dataclass(frozen=True)
+class RankOptions:
+    low: bool
+    depth: int
+    top: int
+    min_size: int
+    ignore: str | Iterable[str]
+    plain: bool
+
+    def __post_init__(self) -> None:
+        for name in ("depth", "top", "min_size"):
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < 1:
+                raise ErsmError(f"{name} must be a whole number from 1, not {value!r}")
+        if self.depth > limits.RANK_DEPTH:
+            raise LimitError(f"a finding has at most {limits.RANK_DEPTH} terms, so the depth cannot be {self.depth}")
+
+
+def rank(
+    space: Space,
+    target: Target,
+    columns: ColumnConcepts,
+    options: RankOptions,
+    on_partial: Callable[[Findings], None] | None = None,
+) -> Findings:
+    """Ranks the groups of a space. `on_partial` gets the findings of each lesser depth, to show meanwhile."""
+    population, ignored = target.population(space), _ignored_concepts(space, columns, options.ignore)
+    _check_varies(target, population)
+    is_usable = (space.lattice.tally(space).cards >= options.min_size) & ~space.lattice.schema.is_bare
+    for spans in columns.spans.values():
+        is_usable[list(spans)] = True  # a rare number still counts toward `c>=v`
+    is_usable[target.excluded] = is_usable[ignored] = False
+
+    counts = space.lattice.counts
+    if population.card < space.card:
+        counts = counts.within(known_scope(target.variable))
+    variables = [target.variable] if target.is_rate else [target.variable, population.squares]
+    rows = counts.merged_rows(space.label, np.flatnonzero(is_usable), variables)
+    if rows.cards.sum() != population.card:
+        raise ErsmError("the table changed while it was counted; open it again")
+
+    terms = Terms(space.lattice.schema, rows, columns.spans, options.min_size, options.depth)
+    standardized = (-1 if options.low else 1) * (rows.sums[0] - rows.cards * population.mean) / population.sd
+    chooser = Chooser(terms, rows.cards, standardized, options.min_size, options.depth, options.top, options.plain)
+
+    def findings_of(chosen: list[Choice]) -> Findings:
+        return Findings(target, population, options.low, _findings(chosen, terms, rows, population, options))
+
+    for depth, chosen in enumerate(chooser.deepening(), 1):
+        if on_partial and depth < options.depth:
+            on_partial(findings_of(chosen))
+    return findings_of(chosen)
+
+
+def _check_varies(target: Target, population: Population) -> None:
+    if not population.space.card:
+        raise ErsmError("the space has no resources, so there is nothing to rank")
+    if not population.card:
+        raise ErsmError(f"{target.name} is missing for every resource here, so there is nothing to rank")
+    if not population.varies:
+        value = population.text(population.mean)
+        raise ErsmError(f"{target.name} does not vary here: it is {value} for all {counted(population.card, 'row')}")
+
+
+def _ignored_concepts(space: Space, columns: ColumnConcepts, ignore: str | Iterable[str]) -> Array:
+    """Those of the named columns; and of a named tag, itself and those below it."""
+    lattice, named, parts = space.lattice, set(), []
+    for name in split_terms(ignore) if isinstance(ignore, str) else map(str, ignore):
+        column = find_column(name, list(lattice.counts.columns)) or find_column(
+            unquoted(name), list(lattice.counts.columns)
+        )
+        if column in columns.values:
+            named.add(column)
+        elif (concept := lattice.schema.finder.find(name)) is not None:
+            parts.append(columns.with_descendants(concept))
+        elif column is None and not lattice.counts.columns:
+            raise lattice.schema.finder.unknown(name)
+        elif column is None:
+            named.add(require_column(name, list(lattice.counts.columns), "ignore"))
+    return np.concatenate([columns.given_by(named), *parts])
+
+
+def _findings(
+    chosen: list[Choice], terms: Terms, rows: MergedRows, population: Population, options: RankOptions
+) -> list[Finding]:
+    if not chosen:
+        return []
+    members = (np.flatnonzero(np.unpackbits(choice.holders.view(np.uint8)).view(bool)) for choice in chosen)
+    sums = np.array([[by_row[each].sum() for by_row in rows.sums] for each in members])
+    sign, cards = -1 if options.low else 1, np.array([choice.card for choice in chosen])
+    log_tails = population.log_tail(cards, sums[:, 0], sign).tolist()
+
+    findings = []
+    for choice, (total, *squares), log_tail in zip(chosen, sums.tolist(), log_tails, strict=True):
+        mean = total / choice.card
+        # Bonferroni's correction, with an equal share of the error for the candidates of each length.
+        possible = options.depth * math.comb(terms.count, len(choice.terms))
+        p = math.exp(min(0, log_tail + math.log(possible)))
+        view = sorted(map(terms.term, choice.terms))
+        findings.append(
+            Finding(
+                view=tuple(term.name for term in view),
+                card=choice.card,
+                mean=tidy(mean),
+                interval=_interval(population, choice.card, mean, squares),
+                z=sign * math.sqrt(choice.card) * (mean - population.mean) / population.sd,
+                p=p,
+                could_be_chance=p > SIGNIFICANT,
+                words=tuple(term.plain_name for term in view),
+                _within=population.space,
+            )
+        )
+    return findings
+
+
+def _interval(population: Population, card: int, mean: float, squares: list[float]) -> tuple[float, float]:
+    """`squares` holds, for a mean, the group's sum of squared distances from the population's mean."""
+    if population.is_rate:
+        return rate_interval(mean, card)
+    if card == 1:  # one number has no spread of its own
+        return mean - 1.96 * population.sd, mean + 1.96 * population.sd
+    return mean_interval(Sample(card, mean, max(0, squares[0] - card * (mean - population.mean) ** 2)))

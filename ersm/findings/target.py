@@ -1,0 +1,128 @@
+"""Reads a target: a SPACE, which gives each resource 1 or 0, or a column of numbers."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ersm.core.arrays import NOTHING, Array
+from ersm.core.errors import ErsmError
+from ersm.explore.space import Owner, Space
+from ersm.findings.columns import ColumnConcepts
+from ersm.findings.population import Population
+from ersm.model.names import find_column, quoted, require_column, unquoted
+from ersm.model.scope import Has, any_of
+from ersm.model.variable import Indicator, SquaredDeviation, Variable
+
+_MEAN = re.compile(r"mean\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
+_POPULATIONS_KEPT = 16
+_OUTCOME_WORDS = re.compile(
+    r"target|label|class|outcome|result|surviv|churn|default|fraud|convert|success|status|died|death|diagnos|^y$|"
+    r"price|delay|score|rating|revenue|sales|profit|cost|amount|charges|income|salary",
+    re.IGNORECASE,
+)
+_CALENDAR_WORDS = re.compile(r"(?<![a-z])(?:year|month|week|day|hour|minute|date)$", re.IGNORECASE)
+_FEW_VALUES = 4
+_LIKELY_TARGETS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Make one with `Lattice.target`. `name` reads as the same target again."""
+
+    lattice: Owner = field(repr=False)
+    name: str
+    variable: Variable = field(repr=False)
+    is_rate: bool
+    excluded: Array = field(repr=False)  # the concepts that would give the answer away
+    _populations: dict[Space, Population] = field(default_factory=dict, repr=False)
+
+    @property
+    def noun(self) -> str:
+        return "rate" if self.is_rate else "mean"
+
+    @cached_property
+    def overall(self) -> Population:
+        """Among all resources."""
+        return self.population(self.lattice.root)
+
+    def population(self, space: Space) -> Population:
+        if space not in self._populations:
+            if len(self._populations) == _POPULATIONS_KEPT:
+                del self._populations[next(iter(self._populations))]
+            self._populations[space] = Population(space, self.variable, self.is_rate)
+        return self._populations[space]
+
+
+def read_target(lattice: Owner, columns: ColumnConcepts, text: str | Iterable[object]) -> Target:
+    """`text` is a SPACE; a column of numbers, bare or as `mean(COLUMN)`; or a column of Yes and No."""
+    if isinstance(text, str) and (column := _named_column(lattice, text.strip())):
+        if lattice.counts.columns[column] == "number":
+            return _mean_target(lattice, columns, column)
+        if (yes := columns.yes_value(column)) is not None:
+            return _rate_target(lattice, columns, [lattice.schema.names[yes]])
+        if columns.is_single_valued(column):
+            values = columns.values.get(column, NOTHING)
+            example = lattice.schema.names[values[0]] if len(values) else f"{quoted(column)}~text"
+            raise ErsmError(f"{column!r} holds neither numbers nor Yes and No; name a value as the target: {example}")
+    return _rate_target(lattice, columns, text)
+
+
+def _named_column(lattice: Owner, text: str) -> str | None:
+    """The column that is the whole of the text, unless a tag has exactly that name."""
+    names, concept = list(lattice.counts.columns), lattice.schema.finder.exact.get(text)
+    if concept is not None and not lattice.schema.is_bare[concept]:
+        return None
+    if (column := find_column(unquoted(text), names)) or not (match := _MEAN.fullmatch(text)):
+        return column
+    return lattice.measure_column(require_column(unquoted(match[1]), names, "target"))
+
+
+def _mean_target(lattice: Owner, columns: ColumnConcepts, column: str) -> Target:
+    total, around_half = lattice.counts.totals((), [column, SquaredDeviation(column, 0.5)])
+    is_rate = around_half.least == around_half.greatest == 0.25  # every number is 0 or 1
+    if not total.known:
+        raise ErsmError(f"{column!r} holds no numbers, so it cannot be a target")
+    excluded = columns.given_by({column})
+    if (mark := lattice.schema.finder.exact.get(quoted(column))) is not None:
+        excluded = np.union1d(excluded, columns.with_relatives(mark))
+    return Target(lattice, f"mean({quoted(column)})", column, is_rate, excluded)
+
+
+def _rate_target(lattice: Owner, columns: ColumnConcepts, space: str | Iterable[object]) -> Target:
+    selection = lattice.parser.parse(space)
+    clauses = (*(any_of([Has(concept)]) for concept in selection.concepts), *selection.scope)
+    if not clauses:
+        raise ErsmError("the target is empty; name a value such as Churn=Yes, or a column of numbers")
+
+    named, excluded = columns.named_by(test for clause in clauses for test in clause.tests())
+    known = tuple(any_of([columns.presence(column)]) for column in sorted(named))
+    terms = [*(lattice.schema.names[concept] for concept in selection.concepts), *(c.text for c in selection.scope)]
+    return Target(lattice, ", ".join(terms), Indicator(clauses, known), True, excluded)
+
+
+def likely_targets(space: Space, columns: ColumnConcepts) -> list[str]:
+    """Targets that vary in the space, likeliest first: outcomes by their names, a table's ends, then common tags."""
+    lattice, tally = space.lattice, space.lattice.tally(space)
+    is_split = (tally.cards > 0) & (tally.cards < tally.card) & ~lattice.schema.is_bare
+    faceted = [column for column in lattice.counts.columns if column in columns.values]
+    scored = [(3, f"mean({quoted(column)})") for column in lattice.counts.measures]
+    for column in faceted:
+        values = columns.values[column][is_split[columns.values[column]]]
+        score = 4 * bool(_OUTCOME_WORDS.search(column)) + 2 * (column == faceted[-1]) + (column == faceted[0])
+        if _CALENDAR_WORDS.search(column):
+            continue
+        is_number = lattice.counts.columns[column] == "number"
+        if len(values) == 2:
+            yes = columns.yes_value(column)
+            likelier = values[-1] if is_number else values[tally.cards[values].argmin()]
+            scored.append((score + 2, lattice.schema.names[likelier if yes is None else yes]))
+        elif len(values) > 2 and is_number:
+            scored.append((score + 1, f"mean({quoted(column)})"))
+        elif 2 < len(values) <= _FEW_VALUES:
+            scored += [(score, lattice.schema.names[value]) for value in values.tolist()]
+    common = np.argsort(np.abs(tally.cards - tally.card / 3), kind="stable")
+    scored += [(-1, lattice.schema.names[concept]) for concept in common[is_split[common]][:_LIKELY_TARGETS].tolist()]
+    return list(dict.fromkeys(name for _, name in sorted(scored, key=lambda pair: -pair[0])))[:_LIKELY_TARGETS]
