@@ -53,7 +53,7 @@ class Completer:
 
     def _tiers(self, text: str) -> dict[int, int]:
         spellings, (first, *others) = self._spellings, text.split() or [text]
-        found = [c for c, own in enumerate(spellings) if first in own and all(word in own for word in others)]
+        found = [c for c, name in enumerate(spellings) if first in name and all(word in name for word in others)]
         starts = re.compile(rf"(?<![^\W_]){re.escape(text)}($)?")
         tiers = {
             c: WITHIN if not (m := starts.search(spellings[c])) else PREFIX if m[1] is None else WHOLE_WORD
@@ -67,32 +67,46 @@ class Completer:
 
         spellings = self._spellings
         near = process.extract(text, spellings, scorer=fuzz.partial_ratio, limit=_MISTYPED_SHOWN, score_cutoff=75)
-        tiers = {c: MISTYPED for own, _, c in near if len(text) > 3 and 2 * len(own) > len(text)}
+        tiers = {c: MISTYPED for name, _, c in near if len(text) > 3 and 2 * len(name) > len(text)}
         scattered = re.compile(re.escape(text[0]) + "".join(f"[^{c}]{{0,5}}+{c}" for c in map(re.escape, text[1:])))
-        return tiers | {c: SCATTERED for c, own in enumerate(spellings) if scattered.search(own)}
+        return tiers | {c: SCATTERED for c, name in enumerate(spellings) if scattered.search(name)}
 
     def suggestions(self, text: str) -> Iterator[Row]:
-        """Each row's value is the whole text that taking it gives."""
+        """The rows to offer. A row's value is the whole text that taking it gives.
+
+        The first row is what Enter runs: the text as typed, or else a name that the last fragment is part of. If it is
+        neither, that row has the error and no value.
+        """
         done, lead, fragment = split_fragment(text)
-        base = self.lattice.search(done)
-        tally, names = self.lattice.tally(base), self._schema.names
+        tally, names = self.lattice.tally(self.lattice.search(done)), self._schema.names
         before = f"{done} " if done else ""
-        ranked = self.ranked(fragment, tally)
-        is_exact = bool(ranked) and ranked[0] in self._schema.finder.matches(fragment.strip())
-        if (not is_exact or "|" in lead) and (card := self.card(text)) is not None:
-            yield Row(text.strip(", ") or ANY, aside="as typed" * bool(fragment), card=card, value=ended(text))
+        ranked, exact = self.ranked(fragment, tally), self._schema.finder.matches(fragment.strip())
+        try:
+            card = self.lattice.search(text).card
+        except ErsmError as error:
+            finished = None if exact else self._finished(fragment, ranked)
+            if finished is None:
+                yield Row(str(error), "problem")
+            else:
+                ranked = [finished, *(concept for concept in ranked if concept != finished)]
+        else:
+            if not (ranked and exact == ranked[:1] and lead in ("", "!")):
+                yield Row(text.strip(", ") or ANY, aside="as typed" if fragment else "", card=card, value=ended(text))
         for concept in ranked:
             card = tally.card - int(tally.cards[concept]) if lead.rstrip().endswith("!") else int(tally.cards[concept])
             value = f"{before}{lead}{visible(names[concept])}, "
-            yield Row(lead + names[concept], "dim" * (not card), card=card, concept=concept, value=value)
+            yield Row(lead + names[concept], "" if card else "dim", card=card, concept=concept, value=value)
         if fragment and not re.search("[=<>~]", fragment):
             yield from self._column_tests(before + lead, fragment.strip())
 
-    def card(self, text: str) -> int | None:
-        try:
-            return self.lattice.search(text).card
-        except ErsmError:
+    def _finished(self, fragment: str, ranked: list[int]) -> int | None:
+        """The first concept that the fragment is letter for letter a part of; with an `=`, the start of."""
+        text = fragment.strip().casefold()
+        column, equals, value = text.rpartition("=")
+        if not value or not all(map(self.lattice.parser.is_plain, (column, value))):
             return None
+        fits = str.startswith if equals else str.__contains__
+        return next((concept for concept in ranked if fits(self._spellings[concept], text)), None)
 
     def _column_tests(self, before: str, fragment: str) -> Iterable[Row]:
         columns, exact = self.lattice.counts.columns, self._schema.finder.exact

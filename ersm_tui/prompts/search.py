@@ -5,6 +5,7 @@ from ersm_tui.browser import Browser
 from ersm_tui.content.completion import Completer, ended, split_fragment
 from ersm_tui.content.rows import Listing, Row, plain_listing
 from ersm_tui.prompts.prompt import Prompt
+from ersm_tui.state.exploration import Exploration
 
 _RECALLED = 5
 
@@ -35,17 +36,30 @@ class Search(TermsPrompt):
         fragment = split_fragment(text)[2].strip().casefold()
         past = [old for old in self.browser.memory.searches() if fragment in old.casefold() and ended(old) != text]
         recalled = [Row(old, "dim", "earlier", value=visible(ended(old))) for old in reversed(past[:_RECALLED])]
-        rows = list(self.completer.suggestions(text))
-        listing = plain_listing([*recalled, *(rows or [Row("no concept is named like that", "dim")])])
+        listing = plain_listing([*recalled, *self.completer.suggestions(text)])
         listing.start = len(recalled)
         return listing
 
-    def submit(self, row: Row | None) -> None:
-        self.take(row)
-        text = self.text
-        if not text.endswith(("~", ">")):
-            self.browser.step(lambda state: state.search(text), self._remember)
+    def take(self, row: Row | None) -> None:
+        """On the row of an error, Tab takes the nearest name, which is under it."""
+        if row and not row.value:
+            self.browser.suggestions.move(0, 1)
+        super().take(self.browser.suggestions.row)
 
-    def _remember(self) -> None:
-        if text := self.browser.state.place.text:
-            self.browser.memory.add_search(text)
+    def submit(self, row: Row | None) -> None:
+        super().take(row)
+        text = self.text
+        if row and row.value.endswith(("~", ">")):
+            return  # a test of a column, which still needs its value
+
+        def arrive(found: tuple[Exploration, list[str]]) -> None:
+            state, remarks = found
+            self.browser.close_prompt()
+            self.browser.adopt(state)
+            if state.place.text:
+                self.browser.memory.add_search(state.place.text)
+            if remarks:
+                self.browser.say(" ".join(remarks), "problem")
+
+        state = self.browser.state
+        self.browser.run(lambda: (state.search(text), state.lattice.parser.remarks(text)), arrive)

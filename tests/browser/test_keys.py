@@ -108,7 +108,7 @@ async def test_search_bar():
         assert b.line("▸").startswith("▸ !island=Biscoe 108")
         await b.press("escape")
         assert b.query == "species=Adelie, island=Dream"
-        assert "also true: island=Biscoe" in await b.press("/", "ctrl+u", "=gentu", "enter")
+        assert "also true: island=Biscoe" in await b.press("/", "ctrl+u", "=gentu", "tab", "enter")
         assert "176 of 344" in await b.press("/", "ctrl+u", "=island=Dream|torg", "enter")
         assert "61 of 344" in await b.press("/", "ctrl+u", "=body_mass_g>5000", "enter")
         assert "124 of 344" in await b.press("/", "ctrl+u", "up", "up", "up", "enter")
