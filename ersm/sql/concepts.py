@@ -1,5 +1,6 @@
 """Concepts as SQL: the condition for having one, and the keys that sort rows by which of several they have."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -44,7 +45,7 @@ class SqlConcepts:
     def has_any(self, concepts: Sequence[int]) -> str:
         entries = distinct(self._entries.take(integers(concepts)).items).astype(np.int64)
         by_facet = grouped(self._facet_of_entry[entries]) if len(entries) else ()
-        return syntax.any_of(self.facets[at].condition(entries[own] - self._firsts[at]) for at, own in by_facet)
+        return syntax.any_of(self.facets[at].condition(entries[part] - self._firsts[at]) for at, part in by_facet)
 
     def held(self, facet: int, raws: Iterable[Raw]) -> Ragged:
         """For each key of a facet, the concepts that it gives."""
@@ -56,12 +57,16 @@ class SqlConcepts:
         """For each entry of a facet, the concepts that it gives."""
         return self._held.take(np.arange(self._firsts[facet], self._firsts[facet + 1]))
 
-    def divided(self, concepts: Array) -> tuple[dict[int, Array], list[int]]:
-        """The concepts that are best found by grouping on their facet, by facet; and those to test one by one."""
+    def divided(self, concepts: Array, group_small: bool = False) -> tuple[dict[int, Array], list[int]]:
+        """The concepts that are best found by grouping on their facet, by facet; and those to test one by one.
+
+        With `group_small`, a facet is grouped however few concepts it gives, unless it has very many keys.
+        """
         by_facet, tested = {}, []
         for shifted, places in grouped(self.owners[concepts] - UNUSED) if len(concepts) else ():
             owner = shifted + UNUSED
-            if owner >= 0 and len(places) > self.facets[owner].most_tested:
+            most_tested = self.facets[owner].most_tested if owner >= 0 else math.inf
+            if len(places) > most_tested or (group_small and most_tested < MASK_BITS):
                 by_facet[owner] = concepts[places]
             elif owner != UNUSED:
                 tested += concepts[places].tolist()
@@ -73,20 +78,21 @@ class SqlConcepts:
         return [syntax.mask_of(list(map(self.has, concepts[word]))) for word in chunks(len(concepts), bits)]
 
     def facet_split(self, facet: int, concepts: Array) -> Split:
-        wanted, own, first = frozenset(concepts.tolist()), self.facets[facet], int(self._firsts[facet])
+        wanted, first = frozenset(concepts.tolist()), int(self._firsts[facet])
+        key, entries_of = self.facets[facet].key, self.facets[facet].entries_of
 
         @lru_cache(1 << 16)
         def of_entry(entry: int) -> frozenset[int]:
             return wanted.intersection(self._held[first + entry].tolist())
 
-        return Split(own.key, lru_cache(4096)(lambda raw: frozenset().union(*map(of_entry, own.entries_of(raw)))))
+        return Split(key, lru_cache(4096)(lambda raw: frozenset().union(*map(of_entry, entries_of(raw)))))
 
     def splits(self, concepts: Array, bits: int = MASK_BITS) -> list[Split]:
         """Between them they tell which of the concepts a row has."""
         by_facet, tested = self.divided(concepts)
         words = zip(self.masks(tested, bits), chunks(len(tested), bits), strict=True)
         by_mask = [_mask_split(mask, tested[word]) for mask, word in words]
-        return [*(self.facet_split(facet, own) for facet, own in by_facet.items()), *by_mask]
+        return [*(self.facet_split(facet, held) for facet, held in by_facet.items()), *by_mask]
 
 
 def _mask_split(mask: str, concepts: Sequence[int]) -> Split:

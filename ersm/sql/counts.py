@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,14 +17,16 @@ from ersm.model.schema import Schema
 from ersm.model.scope import Between, Clause, Has, Named, Scope, Test
 from ersm.model.variable import Indicator, SquaredDeviation, Variable
 from ersm.sql import syntax
+from ersm.sql.changes import ChangeWatch
 from ersm.sql.concepts import Split, SqlConcepts
-from ersm.sql.engines.base import SqlRow
+from ersm.sql.engines.base import FetchedColumn
 from ersm.sql.implications import Inclusions
 from ersm.sql.lookup import SqlLookup
-from ersm.sql.merging import rows_of_groups
+from ersm.sql.merging import Classes, floats, rows_of_groups, values_in
 from ersm.sql.nearness import concept_count
 from ersm.sql.relation import Relation
 from ersm.sql.resources import ResourceQueries
+from ersm.sql.sample import SmallSelections
 from ersm.sql.tally import count_concepts
 
 
@@ -39,6 +41,7 @@ class SqlCounts:
     reopen: Callable[[], SqlCounts]
     scope: str = syntax.ALWAYS
     visit_limit: int = limits.SQL_VISITS
+    watch: ChangeWatch = field(default_factory=ChangeWatch)  # shared by all scopes
     is_live = True
     has_names = False
 
@@ -88,6 +91,13 @@ class SqlCounts:
         self.close()  # a database file may have been replaced
         return self.reopen()
 
+    @property
+    def has_changed(self) -> bool:
+        return self.watch.has_changed
+
+    def recounted(self) -> SqlCounts:
+        return replace(self, watch=ChangeWatch())
+
     def close(self) -> None:
         self.relation.session.close()
 
@@ -106,15 +116,39 @@ class SqlCounts:
             return f"({deviation} * {deviation})"
         return engine.double(self.resources.columns[variable].numeric.sql)
 
+    @cached_property
+    def _small(self) -> SmallSelections:
+        return SmallSelections(self.relation, self.concepts, self.resources.weight)
+
+    @cached_property
+    def _proven(self) -> dict[Label, set[tuple[int, int]]]:
+        """The inclusions that took a query to prove, by the selection in which they hold."""
+        return {}
+
     def tally(self, label: Label) -> Tally:
-        return count_concepts(self.relation, self.concepts, self._where(label), self.resources.weight, self.table_rows)
+        where = self._where(label)
+        rows = self._small.around(label) or self._small.fetch(label, where, self.watch.likely_card(self.scope, label))
+        if rows:
+            tally = rows.tally(label)
+        else:
+            tally = count_concepts(self.relation, self.concepts, where, self.resources.weight, self.table_rows)
+        self.watch.check_tally(self.scope, label, tally)
+        return tally
 
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
-        return Inclusions(self.relation, self.concepts, self._where(label), tally).among(candidates)
+        if rows := self._small.around(label):
+            return rows.implications(label, candidates, rows.tally(label))
+        wider = (pairs for old, pairs in self._proven.items() if (tally.cards[list(old)] == tally.card).all())
+        known = set[tuple[int, int]]().union(*wider)
+        proven = set(known)
+        implied = Inclusions(self.relation, self.concepts, self._where(label), tally, proven).among(candidates)
+        if proven - known:
+            self._proven[label] = proven - known
+        return implied
 
     def _grouped(
         self, label: Label, keys: Sequence[str], more: Sequence[str] = ()
-    ) -> Iterator[tuple[list[SqlRow], Array]]:
+    ) -> Iterator[tuple[list[FetchedColumn], Array]]:
         """Batches of groups: a column for each key; and a row each of cards, weights and the further aggregates."""
         size = f"SUM({self.resources.weight})" if self.resources.weight else "COUNT(*)"
         key_items, key_names = syntax.aliased(keys, "k")
@@ -123,24 +157,29 @@ class SqlCounts:
         groups = f"SELECT {', '.join([*key_items, *items])} {self.relation.rows(self._where(label))}"
         fetched = ", ".join([*syntax.aliased(map(self.relation.engine.fetched, key_names), "v")[0], *names])
         sql = f"SELECT {fetched} FROM ({groups}{' GROUP BY ' if keys else ''}{places}) g WHERE a0 > 0"
-        for batch in self.relation.session.batches(sql):
-            columns: list[SqlRow] = list(zip(*batch, strict=True))
-            yield columns[: len(keys)], np.nan_to_num(np.array(columns[len(keys) :], float))
+        card = 0
+        for columns in self.relation.session.column_batches(sql):
+            amounts = np.array(list(map(floats, columns[len(keys) :])))
+            card += int(amounts[0].sum())
+            yield columns[: len(keys)], amounts
+        self.watch.check_card(self.scope, label, card)
 
     def groups(self, concepts: Array) -> Iterator[Groups]:
         for words, (cards, weights) in self._grouped((), self.concepts.masks(concepts.tolist())):
             yield Groups(
-                np.array([list(map(int, word)) for word in words], np.int64).T, cards.astype(np.int64), weights
+                np.array([list(map(int, values_in(word))) for word in words], np.int64).T,
+                cards.astype(np.int64),
+                weights,
             )
 
     def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]:
         splits = [self.concepts.splits(axis) for axis in axes]
         more = [] if measure is None else [f"{function}({self._number(measure)})" for function in ("SUM", "COUNT")]
-        for keys, amounts in self._grouped(label, [split.key for own in splits for split in own], more):
+        for keys, amounts in self._grouped(label, [split.key for of_axis in splits for split in of_axis], more):
             remaining = iter(keys)
             positions = [
-                _positions(axis, [(split, next(remaining)) for split in own], amounts.shape[1])
-                for axis, own in zip(axes, splits, strict=True)
+                _positions(axis, [(split, next(remaining)) for split in of_axis], amounts.shape[1])
+                for axis, of_axis in zip(axes, splits, strict=True)
             ]
             yield GridGroups(positions, list(amounts))
 
@@ -183,6 +222,7 @@ class SqlCounts:
         for value, count in self.relation.session.stream(f"SELECT x, COUNT(*) FROM ({numbers}) r GROUP BY x"):
             yield float(value), count
         if column is None and not count:
+            self.watch.has_changed = True
             raise ErsmError("that space is no longer there: its table has changed")
 
     def nearest(self, concepts: Array, counted: Array, count: int) -> list[tuple[str, float]]:
@@ -196,10 +236,21 @@ class SqlCounts:
         return self.resources.constants(self._where(label))
 
     def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
-        return self.resources.pages(self._where(label), start, count, sorting)
+        listed = 0
+        for page in self.resources.pages(self._where(label), start, count, sorting):
+            listed += len(page.ids)
+            yield page
+        self.watch.check_card(self.scope, label, listed, start, count)
 
 
-def _positions(axis: Array, keys: list[tuple[Split, SqlRow]], groups: int) -> Ragged:
-    places = {concept: place for place, concept in enumerate(axis.tolist())}
-    parts = [[[places[concept] for concept in split.concepts_of(raw)] for raw in raws] for split, raws in keys]
-    return Ragged.united(list(map(Ragged.from_lists, parts)), groups)
+def _positions(axis: Array, keys: list[tuple[Split, FetchedColumn]], groups: int) -> Ragged:
+    """For each group, the places on an axis of the concepts that it has."""
+    position_of = np.zeros(axis.max(initial=0) + 1, np.int64)
+    position_of[axis] = np.arange(len(axis))
+    parts = []
+    for split, column in keys:
+        classes = Classes(split)
+        classes.add(column)
+        block = classes.block()
+        parts.append(block.classes.mapped(position_of).take(block.codes))
+    return Ragged.united(parts, groups)

@@ -7,7 +7,7 @@ from ersm.sql import syntax
 from ersm.sql.engines.base import SqlRow
 from ersm.sql.session import Session
 
-_KEYS_A_QUERY = 60  # Spark groups by at most 64, and SQLite unites at most 500
+KEYS_A_QUERY = 60  # Spark groups by at most 64, and SQLite unites at most 500
 
 
 def group_by_each(
@@ -25,7 +25,7 @@ def group_by_each(
     def grouping(at: int, name: str, source: str) -> str:
         return f"SELECT {at} AS s, {fetched(name)} AS v, {summary} FROM {source} GROUP BY {name}"
 
-    for part in chunks(len(keys), _KEYS_A_QUERY):
+    for part in chunks(len(keys), KEYS_A_QUERY):
         items, names = syntax.aliased(keys[part], "k")
         placed = list(enumerate(names, part.start))
         if not once:

@@ -1,8 +1,8 @@
 """The inclusion tests of Demko and Bertet's Algorithm 1, for all pairs of candidates in at most three queries.
 
-Each query groups the rows by the candidates that they have, and asks what all rows of a group share:
+The first fetches a few rows, which refute nearly every inclusion, or settle all of them where there are no more rows.
+The second groups the selection by the candidates that are left, and asks what all rows of a group share:
 by BIT_AND of a mask, or for a column of many candidates by its least and greatest cell.
-The first reads a few rows, which refute nearly every inclusion. The second reads the selection, for the rest.
 Two cells cannot prove an inclusion unless they are equal, so a third may have to settle some by masks.
 """
 
@@ -10,16 +10,19 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ersm.backends.protocols import Tally
-from ersm.core.arrays import MASK_BITS, Array, Ragged, integers
+from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, integers
 from ersm.sql import syntax
 from ersm.sql.concepts import Split, SqlConcepts, in_mask
 from ersm.sql.engines.base import SqlRow
 from ersm.sql.grouping import group_by_each
 from ersm.sql.relation import Relation
+from ersm.sql.sample import fetch_rows
 
 _GROUPED_BITS = 10  # so that a mask makes at most 1,024 groups
-_MOST_SAMPLED = 20_000
+_MOST_SAMPLED_CELLS = 2_000_000
 _MOST_WITNESSED = 200
 _LONGEST_FILTER = 20_000
 
@@ -31,50 +34,73 @@ class _Implied(NamedTuple):
 
 @dataclass(frozen=True)
 class Inclusions:
+    """Finds which concepts imply which others within one selection."""
+
     relation: Relation
     concepts: SqlConcepts
     where: str
     tally: Tally
+    proven: set[tuple[int, int]]  # inclusions that are known to hold here; those that take a query are added
 
     def among(self, candidates: Array) -> Ragged:
-        places = {concept: place for place, concept in enumerate(candidates.tolist())}
-        sources, targets = self._suspects(places) if len(places) > 1 else ((), ())
-        found = self._implied(sources, targets)
+        """For each candidate, the positions of the others that every selected row with it also has."""
+        if len(candidates) < 2:
+            return Ragged.from_pairs(NOTHING, NOTHING, len(candidates))
+        sample = fetch_rows(self.relation, self.concepts, candidates, self.where, self._sample_size(candidates))
+        sample_tally, cards = sample.tally(()), self.tally.cards[candidates]
+        seen = np.flatnonzero(sample_tally.cards[candidates])
+        suspected = sample.implications((), candidates[seen], sample_tally)
+        sources, targets = seen[suspected.owners()], seen[suspected.items]
+        is_plausible = cards[targets] >= cards[sources]
+        sources, targets = sources[is_plausible], targets[is_plausible]
+
+        is_settled = sample_tally.cards[candidates[sources]] >= cards[sources]  # all of the source's rows were fetched
+        open_pairs = zip(
+            candidates[sources[~is_settled]].tolist(), candidates[targets[~is_settled]].tolist(), strict=True
+        )
+        holding = self._verified(set(open_pairs), np.delete(candidates, seen), candidates)
+        position_of = np.zeros(len(self.tally.cards), np.int64)
+        position_of[candidates] = np.arange(len(candidates))
+        more_sources, more_targets = position_of[np.array(list(holding), np.int64).reshape(-1, 2)].T
+        return Ragged.from_pairs(
+            np.append(sources[is_settled], more_sources), np.append(targets[is_settled], more_targets), len(candidates)
+        )
+
+    def _sample_size(self, candidates: Array) -> int:
+        keys = len(self.concepts.splits(candidates))
+        size = max(300 + 10 * len(candidates), self.relation.engine.cells_in_memory // (10 * keys))
+        if self.tally.card < 4 * size:
+            size = self.tally.card
+        return min(size, _MOST_SAMPLED_CELLS // keys)
+
+    def _verified(self, suspects: set[tuple[int, int]], unseen: Array, candidates: Array) -> set[tuple[int, int]]:
+        """The suspects that hold on the whole selection, and what the concepts that no sampled row had imply."""
+        cards, unproven = self.tally.cards, suspects - self.proven
+        sources = {source for source, _ in unproven}.union(unseen.tolist())
+        targets = {target for _, target in unproven}
+        if len(unseen):
+            targets.update(candidates[cards[candidates] >= cards[unseen].min()].tolist())
+        found = self._implied(sorted(sources), sorted(targets))
         unsure = {source: left for source, each in found.items() if (left := each.possibly - each.surely)}
         settled = self._implied(unsure, frozenset().union(*unsure.values()), by_masks=True)
-        pairs = [
-            (places[source], places[target])
-            for implied in (found, settled)
-            for source, each in implied.items()
-            for target in each.surely
-        ]
-        return Ragged.from_pairs(integers(x for x, _ in pairs), integers(y for _, y in pairs), len(places))
-
-    def _suspects(self, candidates: Collection[int]) -> tuple[Collection[int], Collection[int]]:
-        """Those that may still imply another after a look at a few rows, and those that may be implied."""
-        sample, cards = min(_MOST_SAMPLED, 300 + 10 * len(candidates)), self.tally.cards
-        if self.tally.card < 4 * sample:
-            return candidates, candidates
-        found = self._implied(candidates, candidates, sample)
-        unseen = [concept for concept in candidates if concept not in found]
-        rarest = min(cards[unseen], default=self.tally.card)
-        targets = {concept for concept in candidates if cards[concept] >= rarest}
-        sources = [*unseen, *(source for source, each in found.items() if each.possibly)]
-        return sources, targets.union(*(each.possibly for each in found.values()))
+        holding = {(x, y) for implied in (found, settled) for x, each in implied.items() for y in each.surely}
+        holding |= suspects & self.proven
+        self.proven.update(holding)
+        return holding
 
     def _implied(
-        self, sources: Collection[int], targets: Collection[int], sample: int | None = None, by_masks: bool = False
+        self, sources: Collection[int], targets: Collection[int], by_masks: bool = False
     ) -> dict[int, _Implied]:
-        """For each source that occurs in the rows read, the targets that they have with it."""
+        """For each source, the targets that its rows have."""
         if not sources or not targets:
             return {}
         by_facet, masked = ({}, list(targets)) if by_masks else self.concepts.divided(integers(targets))
         while len(by_facet) > _MOST_WITNESSED:
             masked += by_facet.popitem()[1].tolist()
-        witnesses = [self.concepts.facet_split(facet, own) for facet, own in by_facet.items()]
+        witnesses = [self.concepts.facet_split(facet, held) for facet, held in by_facet.items()]
         masks = self.concepts.masks(masked)
         splits = self.concepts.splits(integers(sources), _GROUPED_BITS)
-        rows = self.relation.rows(self._narrowed(sources)) + (f" LIMIT {sample}" if sample else "")
+        rows = self.relation.rows(self._narrowed(sources))
 
         shared: dict[int, tuple[int, frozenset[int], frozenset[int]]] = {}
         for at, key, *summary in self._summaries(rows, splits, masks, witnesses):

@@ -1,42 +1,70 @@
 """Turns the groups that a database returns into merged rows."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ersm.backends.merging import merge_rows
 from ersm.backends.protocols import MergedRows
+from ersm.columns.strings import to_numpy
 from ersm.core import limits
-from ersm.core.arrays import NOTHING, Array, Ragged
+from ersm.core.arrays import NOTHING, Array, Ragged, integers, narrowed
 from ersm.core.errors import LimitError
 from ersm.core.progress import report
 from ersm.model.context import Block
 from ersm.sql.concepts import Split
-from ersm.sql.engines.base import SqlRow
+from ersm.sql.engines.base import FetchedColumn
 from ersm.sql.field import Raw
 
 
-class _Classes(dict[Raw, int]):
-    """Numbers the keys of one split, so that keys with the same concepts get the same number."""
+class Classes(dict[Raw, int]):
+    """Collects the keys of one split as a block. Keys that give the same concepts get the same code."""
 
     def __init__(self, split: Split) -> None:
         self._split = split
-        self._numbers: dict[frozenset[int], int] = {}
+        self._codes_by_concepts: dict[frozenset[int], int] = {}
+        self._batches = [np.empty(0, np.uint8)]
 
     def __missing__(self, key: Raw) -> int:
-        self[key] = self._numbers.setdefault(self._split.concepts_of(key), len(self._numbers))
+        self[key] = self._codes_by_concepts.setdefault(self._split.concepts_of(key), len(self._codes_by_concepts))
         return self[key]
 
-    def block(self, codes: Array) -> Block:
-        return Block(codes, Ragged.from_lists([sorted(concepts) for concepts in self._numbers]))
+    def add(self, keys: FetchedColumn) -> None:
+        if isinstance(keys, pa.Array):
+            encoded = keys.dictionary_encode(null_encoding="encode")
+            self._batches.append(self._codes(encoded.dictionary.to_pylist()).take(to_numpy(encoded.indices)))
+        else:
+            self._batches.append(self._codes(keys))
+
+    def _codes(self, keys: Iterable[Raw]) -> Array:
+        return narrowed(integers(map(self.__getitem__, keys)))
+
+    def block(self) -> Block:
+        classes = Ragged.from_lists([sorted(concepts) for concepts in self._codes_by_concepts])
+        return Block(np.concatenate(self._batches), classes)
+
+
+def values_in(column: FetchedColumn) -> Sequence[Any]:
+    return list(column.to_pylist() if isinstance(column, pa.Array) else column)
+
+
+def floats(column: FetchedColumn) -> Array:
+    """A column of numbers, with 0 for NULL."""
+    if isinstance(column, pa.Array):
+        numbers = column.cast(pa.float64(), safe=False)
+        found = np.zeros(len(numbers))
+        found[to_numpy(numbers.is_valid())] = to_numpy(numbers.drop_null())
+        return found
+    return np.nan_to_num(np.array(column, float))
 
 
 def rows_of_groups(
-    splits: Sequence[Split], batches: Iterable[tuple[list[SqlRow], Array]], variables: int
+    splits: Sequence[Split], batches: Iterable[tuple[list[FetchedColumn], Array]], variables: int
 ) -> MergedRows:
     """Each batch has a column of keys for each split; and a row each of cards, weights and the variables' sums."""
-    classes = [_Classes(split) for split in splits]
-    codes, amounts = [np.empty((len(splits), 0), np.uint32)], [np.empty((2 + variables, 0))]
+    classes, amounts = [Classes(split) for split in splits], [np.empty((2 + variables, 0))]
     cells = 0
     for keys, batch in batches:
         report("counting in the database")
@@ -45,11 +73,10 @@ def rows_of_groups(
             raise LimitError(
                 f"the distinct rows have over {limits.SQL_MERGED_CELLS:,} cells; narrow the space or choose --facets"
             )
-        numbered = [list(map(numbers.__getitem__, column)) for numbers, column in zip(classes, keys, strict=True)]
-        codes.append(np.array(numbered, np.uint32).reshape(len(splits), batch.shape[1]))
+        for split_classes, column in zip(classes, keys, strict=True):
+            split_classes.add(column)
         amounts.append(batch)
     cards, _, *sums = np.concatenate(amounts, axis=1)
     if not len(cards):
         return MergedRows([], NOTHING, sums)
-    blocks = [numbers.block(column) for numbers, column in zip(classes, np.concatenate(codes, axis=1), strict=True)]
-    return merge_rows(blocks, cards.astype(np.int64), sums)
+    return merge_rows([each.block() for each in classes], cards.astype(np.int64), sums)

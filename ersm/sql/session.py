@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import DatabaseError, ErsmError
 from ersm.core.text import number_text
-from ersm.sql.engines.base import Connection, SqlEngine, SqlRow
+from ersm.sql.engines.base import Connection, FetchedColumn, SqlEngine, SqlRow
 
 T = TypeVar("T")
 
@@ -52,16 +52,19 @@ def _started(call: Callable[[], T], future: Future[T] | None = None) -> Future[T
 class _Reading:
     """One query on one connection."""
 
-    def __init__(self, engine: SqlEngine, connection: Connection | None, sql: str) -> None:
-        self.connection, self._engine, self._sql = connection, engine, sql
+    def __init__(self, engine: SqlEngine, connection: Connection | None, sql: str, as_arrow: bool) -> None:
+        self.connection, self._engine, self._sql, self._as_arrow = connection, engine, sql, as_arrow
+        self.batch_size = 1 if as_arrow else _BATCH  # an item is then a whole record batch
         self._rows: Iterator[SqlRow] | None = None
         self._is_abandoned = False
 
     def next_batch(self) -> list[SqlRow]:
         if self._rows is None:
             self.connection = self.connection or self._engine.connect()
-            self._rows = iter(()) if self._is_abandoned else self.connection.rows(self._sql)
-        return list(islice(self._rows, _BATCH))
+            run = self.connection.arrow_batches if self._as_arrow else self.connection.rows
+            assert run is not None
+            self._rows = iter(()) if self._is_abandoned else run(self._sql)
+        return list(islice(self._rows, self.batch_size))
 
     def abandon(self, call: Future[Any]) -> None:
         self._is_abandoned = True
@@ -95,18 +98,28 @@ class Session:
             yield from batch
 
     def batches(self, sql: str) -> Iterator[list[SqlRow]]:
+        """The result's rows, some thousands at a time."""
+        return self._run(sql, as_arrow=False)
+
+    def column_batches(self, sql: str) -> Iterator[list[FetchedColumn]]:
+        """The result in batches, each a list of columns. Where the engine has Arrow, no cell becomes an object."""
+        if self.engine.speaks_arrow:
+            return (batch.columns for (batch,) in self._run(sql, as_arrow=True) if batch.num_rows)
+        return (list(zip(*batch, strict=True)) for batch in self.batches(sql))
+
+    def _run(self, sql: str, as_arrow: bool) -> Iterator[list[Any]]:
         checkpoint()
         if self._show_sql:
             _LOG.info("%s", sql)
         with self._lock:
-            reading = _Reading(self.engine, self._idle.pop() if self._idle else None, sql)
+            reading = _Reading(self.engine, self._idle.pop() if self._idle else None, sql, as_arrow)
         waited = 0.0
         while True:
             call, start = Future[list[SqlRow]](), time.monotonic()  # made first: Ctrl-C may come as its thread starts
             try:
                 batch = self._awaited(_started(reading.next_batch, call), start - waited)
                 waited += time.monotonic() - start
-                if len(batch) < _BATCH:
+                if len(batch) < reading.batch_size:
                     break
                 yield batch
             except BaseException:

@@ -1,4 +1,4 @@
-"""Counts every concept in a selection with two queries: a COUNT each for some, a GROUP BY a column for the rest."""
+"""Counts every concept in a selection with at most two queries: a COUNT each for some, a GROUP BY for the rest."""
 
 from collections import defaultdict
 from itertools import groupby
@@ -10,24 +10,32 @@ from ersm.backends.protocols import Tally
 from ersm.core.arrays import Array, chunks
 from ersm.sql import syntax
 from ersm.sql.concepts import SqlConcepts
-from ersm.sql.grouping import group_by_each
+from ersm.sql.grouping import KEYS_A_QUERY, group_by_each
 from ersm.sql.relation import Relation
 
 _NARROW_SHARE = 0.25  # of the table: up to here, setting a selection aside is cheaper than a scan for each column
 
 
 def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight: str | None, table_rows: int) -> Tally:
-    sizes = np.zeros((len(concepts.schema), 2 if weight else 1))
-    by_facet, tested = concepts.divided(np.arange(len(sizes)))
-    by_condition: dict[str, list[int]] = defaultdict(list, {syntax.ALWAYS: []})
-    for concept in tested:
-        by_condition[concepts.has(concept)].append(concept)
-    counted = _count_each(relation, list(by_condition), where, weight)
-    whole = counted[0]
-    if whole[0] and by_facet:
-        sizes = _count_groups(relation, concepts, list(by_facet), where, weight, whole[0] <= _NARROW_SHARE * table_rows)
-    for own, size in zip(by_condition.values(), counted, strict=True):
-        sizes[own] = size
+    """The tally of the rows that meet `where`. Its weights are sums of `weight`, or else counts."""
+    everything = np.arange(len(concepts.schema))
+    by_facet, tested = concepts.divided(everything)
+    sizes = np.zeros((len(everything), 2 if weight else 1))
+    conditions: dict[str, list[int]] = defaultdict(list, {syntax.ALWAYS: []})
+    in_one_query = relation.engine.prefers_grouping_sets and by_facet and len(concepts.facets) <= KEYS_A_QUERY
+    if in_one_query:  # the small columns are grouped too, which spares a second scan
+        by_facet, tested = concepts.divided(everything, group_small=True)
+        sizes, whole = _count_groups(relation, concepts, list(by_facet), where, weight, once=where != syntax.ALWAYS)
+    if tested or not in_one_query:
+        for concept in tested:
+            conditions[concepts.has(concept)].append(concept)
+        counted = _count_each(relation, list(conditions), where, weight)
+        whole = counted[0]
+        if whole[0] and by_facet and not in_one_query:
+            is_narrow = whole[0] <= _NARROW_SHARE * table_rows
+            sizes, _ = _count_groups(relation, concepts, list(by_facet), where, weight, once=is_narrow)
+        for same_concepts, size in zip(conditions.values(), counted, strict=True):
+            sizes[same_concepts] = size
     # Rows may have been added between the queries.
     return Tally(int(whole[0]), float(whole[-1]), np.minimum(sizes[:, 0], whole[0]).astype(np.int64), sizes[:, -1])
 
@@ -45,14 +53,17 @@ def _count_each(relation: Relation, conditions: list[str], where: str, weight: s
 
 
 def _count_groups(
-    relation: Relation, concepts: SqlConcepts, facets: list[int], where: str, weight: str | None, is_narrow: bool
-) -> Array:
+    relation: Relation, concepts: SqlConcepts, facets: list[int], where: str, weight: str | None, once: bool
+) -> tuple[Array, Array]:
+    """The count and weight of each concept that these facets give, and those of all the rows."""
     keys = [concepts.facets[facet].key for facet in facets]
     inputs, aggregates = ([f"{weight} AS w"], ["COUNT(*)", "SUM(w)"]) if weight else ([], ["COUNT(*)"])
-    sizes = np.zeros((len(concepts.schema), len(aggregates)))
-    for batch in group_by_each(relation.session, relation.rows(where), keys, inputs, aggregates, once=is_narrow):
+    sizes, whole = np.zeros((len(concepts.schema), len(aggregates))), np.zeros(len(aggregates))
+    for batch in group_by_each(relation.session, relation.rows(where), keys, inputs, aggregates, once=once):
         for at, rows in groupby(sorted(batch, key=itemgetter(0)), itemgetter(0)):
-            _, raws, *amounts = zip(*rows, strict=True)
-            held = concepts.held(facets[at], raws)
-            np.add.at(sizes, held.items, np.nan_to_num(np.array(amounts, float)).T[held.owners()])
-    return sizes
+            _, raws, *columns = zip(*rows, strict=True)
+            held, amounts = concepts.held(facets[at], raws), np.nan_to_num(np.array(columns, float)).T
+            np.add.at(sizes, held.items, amounts[held.owners()])
+            if at == 0:
+                whole += amounts.sum(axis=0)
+    return sizes, whole

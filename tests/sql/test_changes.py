@@ -68,3 +68,34 @@ def test_changes_between_queries_crash_nothing(database, live, seed):
     database.execute(f"DELETE FROM {name}")
     database.insert(name, orders(rng, 7))
     assert lattice.refreshed().root.card == 7
+
+
+@on("sqlite", "postgresql")
+@pytest.mark.parametrize(
+    ("change", "look"),
+    [
+        ("INSERT INTO {} VALUES ('a', 'x', 1)", lambda lattice: lattice.search("kind=a")),
+        ("INSERT INTO {} VALUES ('a', 'x', 1)", lambda lattice: lattice.search("!kind=b")),
+        ("UPDATE {} SET w = 5", lambda lattice: lattice.search("kind=a")),
+        ("DELETE FROM {} WHERE kind = 'a'", lambda lattice: lattice.root.top(10)),
+        ("DELETE FROM {} WHERE kind = 'a'", lambda lattice: lattice.grid(lattice.root, ["kind"])),
+    ],
+)
+def test_counts_that_contradict_each_other_are_noticed(database, live, change, look):
+    name = database.load(pa.table({"kind": [*"aabb"], "size": [*"xyxx"], "w": [1.0, 2.0, 1.0, 1.0]}))
+    lattice = live(name, weight="w")
+    for space in lattice:
+        assert space.top(1) and space.top(9) and len(lattice.grid(space, ["kind"]))
+        assert len(space.predecessors) or space == lattice.root
+    look(lattice)
+    assert not lattice.has_changed
+
+    lattice = live(name, weight="w")
+    assert lattice.root.card == 4
+    database.execute(change.format(name))
+    look(lattice)
+    assert lattice.has_changed
+    lattice = lattice.recounted()
+    look(lattice)
+    assert not lattice.has_changed
+    assert [(lattice.root.card, lattice.root.weight)] == database.execute(f"SELECT COUNT(*), SUM(w) FROM {name}")

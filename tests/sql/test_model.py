@@ -6,6 +6,8 @@ import pyarrow as pa
 import pytest
 
 from ersm.sql.engines.base import SqlEngine
+from ersm.sql.engines.duckdb import DuckDB
+from ersm.sql.implications import Inclusions
 from tests.comparison import compare
 from tests.oracle import random_oracle
 from tests.sql.conftest import on
@@ -20,6 +22,7 @@ def compare_live(seed, database, live, folder, samples):
     schema.write_text(json.dumps(oracle.children))
     lattice = live(database.load(table), id="id", weight="w", schema=schema, min_card=oracle.min_card)
     compare(lattice, oracle, seed, samples)
+    assert not lattice.counts.has_changed
 
 
 @on("sqlite", "duckdb", "postgresql", "mysql")
@@ -34,8 +37,10 @@ def test_every_operation_equals_the_model_on_a_cluster(seed, database, live, tmp
     compare_live(seed, database, live, tmp_path, samples=1)
 
 
-@on("sqlite", "postgresql", "mysql")
+@on("sqlite", "duckdb", "postgresql", "mysql")
 @pytest.mark.parametrize("seed", range(12, 18))
 def test_grouping_by_columns_equals_the_model(seed, database, live, tmp_path, monkeypatch):
     monkeypatch.setattr(SqlEngine, "most_counted", 0)
+    monkeypatch.setattr(DuckDB, "most_counted", 0)
+    monkeypatch.setattr(Inclusions, "_sample_size", lambda *_: 2)  # which leaves most inclusions to the database
     compare_live(seed, database, live, tmp_path, samples=3)

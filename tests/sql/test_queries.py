@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 import ersm
+from ersm.sql.engines.duckdb import DuckDB
 from ersm.sql.session import Session
 from tests.sql.agreement import same_counts, same_step
 from tests.sql.conftest import on
@@ -37,7 +38,7 @@ def test_a_narrow_selection_is_found_once_for_all_columns(database, live, querie
     same_counts(found, expected, "")
     queries()
     same_counts(found, expected, "x=x5")
-    assert [query.count(name) for query in queries()] == [1, 1]
+    assert [query.count(name) for query in queries()] == ([1] if database.engine in ("duckdb", "spark") else [1, 1])
 
 
 @on("sqlite")
@@ -49,6 +50,7 @@ def test_nothing_is_shown_unless_asked(database, live, queries):
 @on("duckdb")
 def test_what_is_fetched_does_not_grow_with_the_rows(database, live, monkeypatch):
     fetched, batches = [], Session.batches
+    monkeypatch.setattr(DuckDB, "speaks_arrow", False)  # so that every row passes through `batches`
 
     def counted(session, sql):
         for batch in batches(session, sql):

@@ -13,6 +13,7 @@ from ersm.sql.address import Address
 from ersm.sql.field import Field, Raw, Storage
 
 SqlRow = Sequence[Any]
+FetchedColumn = Any  # an Arrow array, or a sequence of Python values
 Query = Callable[[str], list[SqlRow]]
 TableName = tuple[str, ...]
 
@@ -28,6 +29,7 @@ class Connection(NamedTuple):
     rows: Callable[[str], Iterator[SqlRow]]  # runs a query, and streams its result
     interrupt: Callable[[], object]  # called from another thread
     close: Callable[[], object]
+    arrow_batches: Callable[[str], Iterator[Any]] | None = None  # where the engine has `speaks_arrow`
 
 
 class Declared(NamedTuple):
@@ -47,7 +49,9 @@ class SqlEngine(ABC):
     folds_case = False  # whether `lower` is Python's casefold
     widest_select = 1000
     most_counted = 12  # of a column's concepts; for more, GROUP BY is faster than a COUNT for each
-    prefers_grouping_sets = False  # to a common table expression, which it would read again at each mention
+    prefers_grouping_sets = False  # to a common table expression, which it would read again or copy
+    speaks_arrow = False
+    cells_in_memory = 0  # a selection of up to so many cells is fetched once, and then counted in memory
     password_variables: tuple[str, ...] = ()
     spelled_by_number = re.compile(r"([\x00-\x1f\x7f])")  # a NUL would end the query, and the rest garble its log
 

@@ -1,9 +1,12 @@
 """DuckDB."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
+
+import pyarrow as pa
 
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.core.errors import ErsmError
@@ -12,7 +15,6 @@ from ersm.sql.engines.base import (
     Declared,
     Query,
     SqlEngine,
-    SqlRow,
     TableName,
     by_short_name,
     fetch_all,
@@ -26,26 +28,35 @@ NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoloa
 
 class DuckDB(SqlEngine):
     most_counted = 4
+    prefers_grouping_sets = True
+    speaks_arrow = True
 
     def connect(self) -> Connection:
-        connection = self._open()
+        connection, is_writable = self._open()
         connection.execute("SET SESSION TimeZone = 'UTC'; SET SESSION enable_progress_bar = false")
 
-        def rows(sql: str) -> Iterator[SqlRow]:
-            connection.execute("BEGIN TRANSACTION READ ONLY")
-            yield from fetch_all(connection.execute(sql))
-            connection.execute("ROLLBACK")
+        def read_only(run: Callable[[str], Iterable[Any]], sql: str) -> Iterator[Any]:
+            if is_writable:
+                connection.execute("BEGIN TRANSACTION READ ONLY")
+            yield from run(sql)
+            if is_writable:
+                connection.execute("ROLLBACK")
 
-        return Connection(rows, connection.interrupt, connection.close)
+        rows = partial(read_only, lambda sql: fetch_all(connection.execute(sql)))
+        arrow_batches = partial(read_only, lambda sql: pa.RecordBatchReader.from_stream(connection.sql(sql)))
+        return Connection(rows, connection.interrupt, connection.close, arrow_batches)
 
-    def _open(self) -> Any:
-        """Where this process has the file open already, DuckDB shares it, but only under the same settings."""
+    def _open(self) -> tuple[Any, bool]:
+        """A connection, and whether it could write.
+
+        Where this process has the file open already, DuckDB shares it, but only under the same settings.
+        """
         import duckdb
 
         path = require_file(self.address.location)
         for read_only, config in ((True, NO_EXTENSIONS), (True, {}), (False, {})):
             with suppress(duckdb.ConnectionException):
-                return duckdb.connect(path, read_only=read_only, config=dict(config))
+                return duckdb.connect(path, read_only=read_only, config=dict(config)), not read_only
         raise ErsmError(
             f"{path} is open in this process with a config of its own, which DuckDB cannot share; "
             "close that connection, or apply its settings with SET"
@@ -91,7 +102,7 @@ class DuckDB(SqlEngine):
                 return Field("timestamp", f"TIMEZONE({self.string(zone)}, {column})")
             case "BLOB":
                 return Field("text", f"LOWER(HEX({column}))")
-        return Field("text", self.exact(column))
+        return Field("text", self.exact(column), column if declared == "VARCHAR" else None)
 
     def exact(self, expression: str) -> str:
         return f'(CAST({expression} AS VARCHAR) COLLATE "binary")'

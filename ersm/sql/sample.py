@@ -1,0 +1,67 @@
+"""Fetches the concepts of a bounded number of rows, for work that is far quicker in memory than in SQL."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ersm.backends.bitmaps import Bitmaps
+from ersm.backends.protocols import Label
+from ersm.core.arrays import Array
+from ersm.model.context import Context
+from ersm.sql import syntax
+from ersm.sql.concepts import SqlConcepts
+from ersm.sql.merging import Classes, floats
+from ersm.sql.relation import Relation
+
+_MOST_TESTED = 500
+
+
+def fetch_rows(
+    relation: Relation, concepts: SqlConcepts, wanted: Array, where: str, most: int, weight: str | None = None
+) -> Bitmaps:
+    """Up to `most` rows of a selection, in no particular order, with those of the `wanted` concepts that they have."""
+    splits = concepts.splits(wanted)
+    items, _ = syntax.aliased([*(relation.engine.fetched(split.key) for split in splits), weight or "1"], "ersm_")
+    classes, weights = [Classes(split) for split in splits], [np.empty(0)]
+    sql = f"SELECT {', '.join(items)} {relation.rows(where)}{relation.engine.page(0, most)}"
+    for *keys, batch_weights in relation.session.column_batches(sql):
+        for split_classes, column in zip(classes, keys, strict=True):
+            split_classes.add(column)
+        weights.append(floats(batch_weights))
+    row_weights = np.concatenate(weights)
+    blocks, positions = [each.block() for each in classes], np.arange(len(row_weights))
+    return Bitmaps(Context(concepts.schema, blocks, positions, row_weights if weight else None))
+
+
+class SmallSelections:
+    """Keeps the latest selection that the engine's `cells_in_memory` allows, which then answers for all its parts."""
+
+    def __init__(self, relation: Relation, concepts: SqlConcepts, weight: str | None) -> None:
+        self._relation, self._concepts, self._weight = relation, concepts, weight
+        self._latest: tuple[Label, Bitmaps] | None = None
+
+    @cached_property
+    def _most_rows(self) -> int:
+        if not self._relation.engine.cells_in_memory:
+            return 0
+        by_facet, tested = self._concepts.divided(np.arange(len(self._concepts.schema)))
+        if len(tested) > _MOST_TESTED:
+            return 0
+        return self._relation.engine.cells_in_memory // (1 + len(by_facet) + len(tested) // 8)
+
+    def around(self, label: Label) -> Bitmaps | None:
+        """Rows in memory that include all of this selection's, if there are any."""
+        if self._latest and set(self._latest[0]) <= set(label):
+            return self._latest[1]
+        return None
+
+    def fetch(self, label: Label, where: str, likely_card: float) -> Bitmaps | None:
+        """The selection in memory, if it is likely to be small and turns out so."""
+        if likely_card >= self._most_rows:
+            return None
+        everything = np.arange(len(self._concepts.schema))
+        rows = fetch_rows(self._relation, self._concepts, everything, where, self._most_rows + 1, self._weight)
+        if not 0 < len(rows.context) <= self._most_rows:
+            return None
+        self._latest = label, rows
+        return rows
