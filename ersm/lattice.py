@@ -116,12 +116,21 @@ class Lattice:
 
     def refreshed(self) -> Lattice:
         """The lattice of a database table as it is now."""
-        counts = self.whole.counts.refreshed()
-        return (
-            self.whole
-            if counts is self.whole.counts
-            else Lattice(counts, self.min_card, notes=self.notes, listed=self.listed)
-        )
+        return self._over(self.whole.counts.refreshed())
+
+    def recounted(self) -> Lattice:
+        """Like `refreshed`, but quicker: the concepts stay as they are, and only the counts are forgotten."""
+        return self._over(self.whole.counts.recounted())
+
+    def _over(self, counts: Counts) -> Lattice:
+        if counts is self.whole.counts:
+            return self.whole
+        return Lattice(counts, self.min_card, notes=self.notes, listed=self.listed)
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether counts of a live table have contradicted each other. If so, use `recounted()` or `refreshed()`."""
+        return self.counts.has_changed
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if self._mined is None:

@@ -27,6 +27,7 @@ _ROWS_AT_ONCE = 1 << 21
 
 class Bitmaps:
     is_live = False
+    has_changed = False
 
     def __init__(self, context: Context, lookup: ContextLookup | None = None, scope: BitMap | None = None) -> None:
         self.context = context
@@ -52,6 +53,9 @@ class Bitmaps:
         return [self._selected(label).intersection_cardinality(self.lookup.passing(clause)) for clause in clauses]
 
     def refreshed(self) -> Bitmaps:
+        return self
+
+    def recounted(self) -> Bitmaps:
         return self
 
     def close(self) -> None:

@@ -182,6 +182,13 @@ class Counts(ConceptCounts, Protocol):
     def refreshed(self) -> Counts:
         """The resources as they are now."""
 
+    @property
+    def has_changed(self) -> bool:
+        """Whether some of its counts contradict each other, as they may on a live table."""
+
+    def recounted(self) -> Counts:
+        """The same concepts, with no memory of earlier counts."""
+
     def close(self) -> None: ...
 
     def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]: ...
