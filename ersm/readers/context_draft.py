@@ -52,6 +52,15 @@ class ContextDraft:
         ).heaviest_first()
 
 
+def formal_context(objects: Sequence[str], attributes: Sequence[str], intents: Ragged) -> ContextDraft:
+    """Named objects, each with the attributes at the rising positions in its row of `intents`."""
+    builder = SchemaBuilder()
+    builder.add_tags(unique_names(attributes))
+    draft = ContextDraft(builder, numbered(len(objects)), [Block.of(intents)])
+    draft.name_resources(objects)
+    return draft
+
+
 def no_resources(name: str) -> ErsmError:
     return ErsmError(f"{name} has no resources")
 

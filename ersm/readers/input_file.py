@@ -19,6 +19,7 @@ from ersm.readers import unpacking
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ACCENTED_LETTERS = re.compile(r"[À-ÿ]{5}")  # no word that cp1252 can spell has so many in a row
 _HEAD_BYTES = 1 << 20
+_START_BYTES = 1 << 19
 
 
 @dataclass
@@ -31,10 +32,13 @@ class InputFile:
     encoding: str | None
     notes: list[str]
     folder: Path | None = None  # set for a folder, which has no `data`
+    member: str | None = None  # the part of it that the user asked for, unless unpacking has taken that already
 
     @cached_property
     def utf8(self) -> bytes:
         """The text, with plain line ends, composed accents and no byte order mark."""
+        if self.folder:
+            raise ErsmError(f"{self.name} is a directory, and a file is needed here")
         data = self.data
         if self.encoding or not data.isascii() or b"\0" in data:
             data = unicodedata.normalize("NFC", self._decoded().removeprefix("\ufeff")).encode(errors="replace")
@@ -96,6 +100,8 @@ def read_file(path: FilePath, encoding: str | None, notes: list[str], member: st
     is_stdin = os.fspath(path) == "-"
     name = "standard input" if is_stdin else os.fspath(path)
     path = Path(path).expanduser()
+    if not is_stdin and os.path.isdir(path):
+        return InputFile(name, "", b"", encoding, notes, path)
     if database_kind(path):  # reading it would drop this process's locks on it
         raise ErsmError(f"{name} is a database, which can only be the source itself")
     report("reading")
@@ -106,9 +112,25 @@ def read_file(path: FilePath, encoding: str | None, notes: list[str], member: st
     inner_name = name
     if unpacking.is_archive(data):
         inner_name, data = unpacking.extract(data, member, name, notes)
+        member = None
     if compression := unpacking.compression_of(data):
         inner_name, data = (
             inner_name.lower().removesuffix(compression.suffix),
             unpacking.decompress(data, compression, name),
         )
-    return InputFile(name, Path(inner_name.lower()).suffix, data, encoding, notes)
+    return InputFile(name, Path(inner_name.lower()).suffix, data, encoding, notes, member=member)
+
+
+def read_start(path: Path, encoding: str | None) -> InputFile:
+    """The first whole lines of a regular file, unpacked."""
+    with path.open("rb") as file:
+        compression = unpacking.compression_of(file.peek(16))
+        try:
+            data = (compression.open(file) if compression else file).read(_START_BYTES)
+        except unpacking.DAMAGE as error:
+            raise ErsmError(f"{path} is damaged: {error}") from error
+    if len(data) == _START_BYTES:
+        end = data.rfind(b"\n") + 1
+        data = data[: end + 1] if data.startswith(b"\xff\xfe") else data[:end]  # UTF-16 has a second byte
+    name = path.name.lower().removesuffix(compression.suffix if compression else "")
+    return InputFile(str(path), Path(name).suffix, data, encoding, [])

@@ -18,7 +18,7 @@ from ersm.core.progress import report
 
 _ALWAYS_UNZIPPED = 64 << 20
 _CHUNK_BYTES = 1 << 22
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype", "xl/workbook.xml", "xl/worksheets/sheet1.xml"}
 _SYSTEM_FILE = re.compile(r"(?i)(?:^|/)(?:\.|__MACOSX/|thumbs\.db$|desktop\.ini$)")
 _DOCUMENTATION = re.compile(r"(?i)(?:^|/)(?:read_?me|licen[cs]e|copying|metadata)[^/]*$|\.(?:md|pdf|html?|docx?)$")
@@ -58,7 +58,7 @@ def decompress(data: bytes, compression: Compression, name: str) -> bytes:
     packed = io.BytesIO(data)
     try:
         return _read_all(compression.open(packed), packed, len(data), name)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise ErsmError(f"{name} is a damaged {compression.name} file: {error}") from error
 
 
@@ -68,7 +68,7 @@ def is_archive(data: bytes) -> bool:
         return False
     try:
         return _OFFICE_PARTS.isdisjoint(zipfile.ZipFile(io.BytesIO(data)).namelist())
-    except _DAMAGE:
+    except DAMAGE:
         return False
 
 
@@ -88,7 +88,7 @@ def extract(data: bytes, wanted: str | None, name: str, notes: list[str]) -> tup
         notes.append(Caveat(f"{name}: read {chosen[0]}, one of {len(members)} files; --member picks another"))
     try:
         return PurePosixPath(chosen[0]).name, _read_all(archive.open(chosen[0]), packed, len(data), name)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         is_encrypted = archive.getinfo(chosen[0]).flag_bits & 1
         raise ErsmError(f"{name} cannot be unpacked: {'it needs a password' if is_encrypted else error}") from error
 

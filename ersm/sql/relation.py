@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from ersm.core.errors import ErsmError, suggestions
 from ersm.model.names import find_column, require_column
 from ersm.options import ReadOptions
-from ersm.readers.tables.text_table import check_width, column_names
+from ersm.readers.tables.raw_rows import column_names
+from ersm.readers.tables.text_table import check_width
 from ersm.sql.engines.base import SqlEngine, TableName
 from ersm.sql.field import Field
 from ersm.sql.session import Session

@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ersm import ErsmError
+from ersm.options import ReadOptions
 from ersm.readers.formats.cxt import read_burmeister
 from ersm.readers.input_file import InputFile
-from ersm.readers.tables import delimited
+from ersm.readers.tables import delimited, raw_rows
+from ersm.readers.tables.dialect import DelimitedText
 from tests.conftest import SAMPLES
 from tests.readers.support import PHOTOS, context_of
 
@@ -98,7 +100,8 @@ def test_both_csv_parsers_read_what_was_written(cells, delimiter, quoting, previ
     rows = [[f"r{at}", *row] for at, row in enumerate(cells)]
     written = io.StringIO()
     csv.writer(written, delimiter=delimiter, quoting=quoting).writerows([["id", "x", "y"], *rows])
-    with mock.patch.object(delimited, "PREVIEW_ROWS", preview):
-        table = delimited.Delimited(InputFile("f", ".csv", written.getvalue().encode(), "utf-8", []), None).table(False)
-    columns = [[own.values[int(code)].as_py() for code in own.codes] for own in table.columns.values()]
+    with mock.patch.object(raw_rows, "PREVIEW_ROWS", preview):
+        file = InputFile("f", ".csv", written.getvalue().encode(), "utf-8", [])
+        table = delimited.read_table(DelimitedText(file, ReadOptions()), ReadOptions(), [])
+    columns = [[column.values[int(code)].as_py() for code in column.codes] for column in table.columns.values()]
     assert list(map(list, zip(*columns, strict=True))) == [[cell.strip() for cell in row] for row in rows]

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from ersm.readers.tables.text_table import TextTable
 
 # In the order of detection: binary formats come first, since the others decode the file.
-FORMAT_NAMES = ("parquet", "xlsx", "cxt", "jsonl", "native", "baskets", "csv", "tsv")
+FORMAT_NAMES = (
+    *("folder", "parquet", "arrow", "xlsx"),
+    *("cex", "arff", "spmf", "gaf", "cxt", "jsonl", "native", "baskets", "csv", "tsv"),
+)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,7 @@ import numpy as np
 
 from ersm.core.arrays import Ragged
 from ersm.core.errors import ErsmError
-from ersm.core.text import unique_names
-from ersm.model.context import Block
-from ersm.model.schema import SchemaBuilder
-from ersm.readers.context_draft import ContextDraft, no_resources, numbered
+from ersm.readers.context_draft import ContextDraft, formal_context, no_resources
 from ersm.readers.formats import Format
 from ersm.readers.input_file import InputFile
 from ersm.readers.yaml_json import text_of
@@ -50,12 +47,8 @@ def read_burmeister(text: str, name: str) -> ContextDraft:
             raise ErsmError(f"{name}, line {number}: expected {attributes} marks, each X or .")
 
     marked = np.flatnonzero(np.frombuffer("".join(row for _, row in rows).encode(), np.uint8) != ord("."))
-    builder = SchemaBuilder()
-    builder.add_tags(unique_names(names[objects:]))
     owners, concepts = np.divmod(marked, max(1, attributes))
-    draft = ContextDraft(builder, numbered(objects), [Block.of(Ragged.from_pairs(owners, concepts, objects))])
-    draft.name_resources(names[:objects])
-    return draft
+    return formal_context(names[:objects], names[objects:], Ragged.from_pairs(owners, concepts, objects))
 
 
 FORMAT = Format(

@@ -22,7 +22,7 @@ def read(file: InputFile, options: ReadOptions) -> ContextDraft | TextTable:
 
     lines = json_lines(file.text, file.name)
     if file.head.lstrip().startswith("["):
-        return read_document(list(lines), file.name)
+        return read_document(list(lines), file.name, file.notes)
     return read_records(lines, file.name)
 
 

@@ -23,6 +23,7 @@ from ersm.readers.yaml_json import Pairs, fields_of, list_of, load_json, load_ya
 if TYPE_CHECKING:
     from ersm.readers.tables.text_table import TextTable
 
+_KEYS = ("schema", "users", "resources")
 _DOCUMENT = re.compile(r"""(?im)^["']?(?:schema|resources)["']?:(?:\s|$)|\A\s*\{\s*["]""")
 _JSON_ARRAY = re.compile(r"\s*\[\s*[{\[]")
 
@@ -35,21 +36,33 @@ def recognizes(file: InputFile) -> bool:
 
 def read(file: InputFile, options: ReadOptions) -> ContextDraft | TextTable:
     is_json = file.suffix not in (".yaml", ".yml") and file.head.lstrip().startswith(("{", "["))
-    return read_document((load_json if is_json else load_yaml)(file.text, file.name), file.name)
+    document = (load_json if is_json else load_yaml)(file.text, file.name)
+    return read_document(document, file.name, file.notes, file.member)
 
 
-def read_document(document: Any, name: str) -> ContextDraft | TextTable:
-    """A loaded document: the native one, lists of items, or records."""
-    if isinstance(document, Pairs) and not {key.lower() for key, _ in document} & {"schema", "users", "resources"}:
-        lists = [value for _, value in document if type(value) is list and value and isinstance(value[0], Pairs)]
-        document = lists[0] if len(lists) == 1 else document  # records in an envelope, as web services send them
-    if not isinstance(document, list):
+def read_document(document: Any, name: str, notes: list[str], member: str | None = None) -> ContextDraft | TextTable:
+    """A loaded document: the native one, lists of items, or records. `member` is the path of the records."""
+    from ersm.readers.json_tables import find_records, rows_under_header
+
+    if isinstance(document, Pairs):
+        keys = {key.strip().lower(): key for key, _ in document}
+        is_native = member is None and "resources" in keys and keys.keys() <= set(_KEYS)
+        if is_native or (records := find_records(document, member, name, notes)) is None:
+            if unknown := [key for lowered, key in keys.items() if lowered not in _KEYS]:
+                raise ErsmError(
+                    f"{name}: no list of records was found, and the native document has an unknown key "
+                    f"{unknown[0]!r}; its keys are {', '.join(_KEYS)}"
+                )
+            return read_native(document, name)
+    elif not isinstance(document, list):
         return read_native(document, name)
-    if not any(isinstance(member, Pairs) for member in document):
+    elif any(isinstance(entry, Pairs) for entry in document):
+        records = document
+    elif not document or (records := rows_under_header(document)) is None:
         return read_native(Pairs([("resources", document)]), name)
     from ersm.readers.tables.records import read_records
 
-    return read_records(document, name)
+    return read_records(records, name)
 
 
 def schema_edges(node: Any, where: str, parent: str | None = None, depth: int = 0) -> Iterator[tuple[str, str | None]]:
@@ -63,7 +76,7 @@ def schema_edges(node: Any, where: str, parent: str | None = None, depth: int = 
 
 
 def read_native(document: Any, name: str) -> ContextDraft:
-    fields = fields_of(document, ("schema", "users", "resources"), name)
+    fields = fields_of(document, _KEYS, name)
     builder = SchemaBuilder()
     for child, parent in schema_edges(fields.get("schema"), f"{name}: schema"):
         builder.add(Concept(None, child), None if parent is None else builder.add(Concept(None, parent)))

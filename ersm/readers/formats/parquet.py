@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import replace, dataclass
+import numpy as np
+from ersm.core.arrays import Ragged
 from ersm.core.errors import ErsmError
+from ersm.core.notes import Caveat
+from ersm.core.progress import report
+from ersm.core.text import counted, unique_names
 from ersm.options import ReadOptions
+from ersm.readers.context_draft import ContextDraft, numbered, no_resources
 from ersm.readers.formats import Format
 from ersm.readers.input_file import InputFile
 from ersm.readers.unpacking import check_unzipped
@@ -14,22 +24,46 @@ if TYPE_CHECKING:
     from ersm.readers.tables.text_table import TextTable
 
 
-def read(file: InputFile, options: ReadOptions) -> TextTable:
+def open_parquet(source: Any) -> Any:
+    """Opens a path or an Arrow file, so that text stays encoded and old timestamps keep their year."""
     import pyarrow as pa
     import pyarrow.parquet as pq
+
+    schema = pq.ParquetFile(source).schema_arrow
+    texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+    # As nanoseconds, INT96 timestamps after 2262 or before 1677 would overflow.
+    return pq.ParquetFile(source, read_dictionary=texts, coerce_int96_timestamp_unit="us")
+
+
+def read(file: InputFile, options: ReadOptions) -> TextTable:
+    import pyarrow as pa
 
     from ersm.readers.tables.arrow import from_arrow
 
     try:
-        parquet = pq.ParquetFile(pa.BufferReader(file.data))
+        parquet = open_parquet(pa.BufferReader(file.data))
         groups = map(parquet.metadata.row_group, range(parquet.metadata.num_row_groups))
         size = sum(max(group.total_byte_size, group.num_rows * group.num_columns) for group in groups)
         check_unzipped(file.name, size, len(file.data))
-        texts = [field.name for field in parquet.schema_arrow if field.type in (pa.string(), pa.large_string())]
-        table = pq.ParquetFile(pa.BufferReader(file.data), read_dictionary=texts).read()
-        return from_arrow(table, file.name, options)
+        return from_arrow(_with_intervals_as_text(parquet.read(), parquet.schema), file.name, options)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise ErsmError(f"{file.name} cannot be read as Parquet: {error}") from error
+
+
+def _with_intervals_as_text(table: Any, schema: Any) -> Any:
+    """Arrow leaves Parquet's INTERVAL as twelve bytes: months, days and milliseconds."""
+    from ersm.columns.strings import strings_of
+    from ersm.readers.tables.arrow_text import interval_text
+
+    def spelled(packed: bytes) -> str:
+        months, days, milliseconds = struct.unpack("<3I", packed)
+        return interval_text(months, days, milliseconds * 10**6)
+
+    for column in schema:
+        if column.converted_type == "INTERVAL" and (at := table.schema.get_field_index(column.path)) >= 0:
+            texts = strings_of(spelled(packed) if packed else "" for packed in table[at].to_pylist())
+            table = table.set_column(at, column.path, texts)
+    return table
 
 
 FORMAT = Format(read, lambda file: file.data.startswith(b"PAR1"), suffixes=(".parquet",))

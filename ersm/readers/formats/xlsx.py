@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 
 def read(file: InputFile, options: ReadOptions) -> ContextDraft | TextTable:
-    from ersm.readers.tables import basket_evidence, layout, workbook
+    from ersm.readers.tables import assembly, basket_evidence, raw_rows, workbook
 
-    rows = workbook.sheet_rows(file, options.sheet)
-    if options.allows_baskets and basket_evidence.is_baskets(rows[: layout.PREVIEW_ROWS]):
-        return basket_evidence.read_baskets(file, rows)
-    return layout.table_from_rows(rows, file.name, options.no_header, file.notes)
+    rows = [row for row in workbook.sheet_rows(file, options.sheet) if row.line >= raw_rows.first_line(options)]
+    if options.allows_baskets and basket_evidence.is_baskets(raw_rows.preview_of(rows)):
+        return basket_evidence.read_baskets(file, rows, is_guess=True)
+    return assembly.table_from_rows(rows, file.name, options, file.notes)
 
 
 FORMAT = Format(read, lambda file: file.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")))

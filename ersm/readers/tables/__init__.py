@@ -1,1 +1,1 @@
-"""Tables of text cells: finding one in saved rows, and making resources of it. Importing these loads Arrow."""
+"""Tables of text cells: finding one in rows as people save them, and making resources of it."""

@@ -1,141 +1,117 @@
-"""CSV and its kin. Arrow reads a regular file; Python's csv module reads, or names the line of, any other."""
+"""The table in delimited text. Arrow reads a regular file; the csv module reads, or names the line of, any other."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, repeat
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ersm.columns.strings import matching
-from ersm.core import limits
-from ersm.core.errors import ErsmError
-from ersm.readers.input_file import InputFile
-from ersm.readers.tables import layout
+from ersm.columns.strings import matching, strings_of
+from ersm.core.notes import Caveat
+from ersm.core.progress import report
+from ersm.options import ReadOptions
 from ersm.readers.tables.arrow import all_cells
-from ersm.readers.tables.layout import PREVIEW_ROWS, RawRow
-from ersm.readers.tables.text_table import TextTable, check_width
+from ersm.readers.tables.assembly import finished, table_from_rows
+from ersm.readers.tables.dialect import DelimitedText, after_lines
+from ersm.readers.tables.footers import find_footer, rows_to_inspect
+from ersm.readers.tables.layout import Layout, find_layout
+from ersm.readers.tables.raw_rows import RawRow, usual_width
+from ersm.readers.tables.text_table import Cells, TextTable, check_width
 
-_DELIMITERS = "\t;,|"
-_HINT = re.compile(rb'"?sep=(.)"?[^\n]*\n')  # as Excel writes and reads
+_SLAB_BYTES = 32 << 20  # parsed between two reports of progress
 
 
-class Delimited:
-    def __init__(self, file: InputFile, delimiter: str | None) -> None:
-        self._name, self._notes, self._data = file.name, file.notes, file.utf8
-        if hint := _HINT.match(self._data):
-            self._data, delimiter = self._data[hint.end() - 1 :], delimiter or hint[1].decode(errors="ignore")
-        csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
-        self.found = delimiter or self._sniff(file.suffix)
-        self._delimiter = self.found or ("\t" if file.suffix == ".tsv" else ",")
-        self._quoting: int = csv.QUOTE_MINIMAL
-        if self._delimiter == "\t" and b'"' in self._data:
-            try:
-                all(self.rows())
-            except ErsmError:  # a tab-separated file often has no quoting at all
-                self._quoting = csv.QUOTE_NONE
-        self.preview = list(islice(self.rows(), PREVIEW_ROWS))
+def read_table(text: DelimitedText, options: ReadOptions, notes: list[str]) -> TextTable:
+    notes += text.notes
+    table = _read_with_arrow(text, options, notes)
+    if table is None:
+        table = table_from_rows(list(text.rows()), text.name, options, notes)
+    has_line_breaks = (matching(cells.values, "\n").any() for cells in table.columns.values())
+    # This also refuses a quote that is never closed, which Arrow lets swallow rows.
+    if text.quote and text.quote.encode() in text.data and any(has_line_breaks) and (row := text.swallowing_row()):
+        notes.append(Caveat(f"{text.name}: a quoted cell in line {row.line} runs over lines that look like rows"))
+    return replace(table, may_use_decimal_comma=text.separator == ";")
 
-    def _sniff(self, suffix: str) -> str | None:
-        """The delimiter that gives most rows one width."""
-        lines = self._data[: 1 << 17].decode(errors="ignore").split("\n")[:200]
-        scores = {}
-        for delimiter in _DELIMITERS:
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            rows = [RawRow(0, cells) for cells in reader if "".join(cells).strip()]
-            width = layout.usual_width(rows)
-            is_listed = delimiter in ";|" and suffix == ".csv" and self._is_one_column(rows)
-            has_stray_quotes = any(cell.count('"') == 1 for row in rows[:-1] for cell in row.cells) and delimiter == ","
-            if any(row.reach > 1 for row in rows) and not is_listed and not (has_stray_quotes and scores):
-                scores[delimiter] = sum(len(row.cells) == width for row in rows) + sum(len(r.cells) > 1 for r in rows)
-        return max(scores, key=scores.__getitem__, default=None)
 
-    @staticmethod
-    def _is_one_column(rows: list[RawRow]) -> bool:
-        """A lone header over cells that hold lists of several lengths."""
-        if not rows or len(rows[0].cells) > 1 or " " in rows[0].cells[0]:
-            return False
-        is_item = any(rows[0].cells[0] in row.cells for row in rows[1:])
-        return not is_item and len({len(row.cells) for row in rows[1:]}) > 1
+def _read_with_arrow(text: DelimitedText, options: ReadOptions, notes: list[str]) -> TextTable | None:
+    """None where the file is short, or has rows or quotes that Arrow does not read as the csv module does."""
+    data = text.data
+    has_quotes = text.quote is not None and text.quote.encode() in data
+    if text.separator == " " or (has_quotes and f"{text.separator} {text.quote}".encode() in data):
+        return None
+    if next(islice(text.rows(), len(text.preview), None), None) is None:
+        return None
+    layout = find_layout(text.preview, text.name, options)
+    check_width(text.name, layout.width)
+    width = usual_width(layout.sample)  # a separator at the end of the header, or of each row, makes it another
+    if not layout.sample or width < layout.first.reach:
+        return None
+    body_line = layout.sample[0].line
+    start = after_lines(data, 0, body_line - text.first_line)
+    footer, end = _footer(text, layout, options)
+    try:
+        slabs = [_parse(text, slab, width, has_quotes) for slab in _slabs(text, start, end, has_quotes)]
+        columns = all_cells(pa.concat_tables(slabs).columns, repeat("UTC"))
+    except pa.ArrowInvalid:
+        return None
+    if any(matching(cells.values, ".").any() for cells in columns[layout.width :]):
+        return None
+    blank = Cells(np.zeros(len(columns[0].codes), np.uint8), strings_of([""]))
 
-    def rows(self, data: bytes | None = None, first_line: int = 1) -> Iterator[RawRow]:
-        lines = io.TextIOWrapper(io.BytesIO(self._data if data is None else data), encoding="utf-8", newline="")
-        reader = csv.reader(
-            (line.rstrip(" \n") + "\n" if line.endswith('" \n') else line for line in lines),
-            delimiter=self._delimiter,
-            quoting=self._quoting,  # type: ignore[arg-type]
-            skipinitialspace=True,
-            strict=data is None,
-        )
-        line = first_line
-        try:
-            for cells in reader:
-                yield RawRow(line, cells)
-                line = first_line + reader.line_num
-        except csv.Error as error:
-            is_long = "field limit" in str(error)
-            cause = f"a cell of more than {limits.CELL_BYTES:,} bytes, or " if is_long else ""
-            raise ErsmError(
-                f"{self._name}, line {line}: {cause}a quote that is not closed where the cell ends"
-            ) from error
+    def line_of(position: int) -> int:
+        lines = (row.line for row in text.rows() if row.line >= body_line and len(row.cells) == width)
+        return next(islice(lines, position, None))
 
-    def table(self, no_header: bool) -> TextTable:
-        notes: list[str] = []
-        table = self._regular_table(no_header, notes)
-        if table is None:
-            table = layout.table_from_rows(list(self.rows()), self._name, no_header, notes)
-        self._notes += notes
-        return replace(table, may_use_decimal_comma=self._delimiter == ";")
+    columns = [*columns, *[blank] * layout.width][: layout.width]
+    return finished(TextTable.of(text.name, layout.names, columns, line_of=line_of), layout, footer, options, notes)
 
-    def _regular_table(self, no_header: bool, notes: list[str]) -> TextTable | None:
-        data = self._data
-        if (
-            self._delimiter == " "
-            or len(self.preview) < PREVIEW_ROWS
-            or (b'"' in data and f'{self._delimiter} "'.encode() in data)
-        ):
-            return None
-        found = layout.find_layout(self.preview, self._name, no_header)
-        check_width(self._name, found.width)
-        body_line = next((row.line for row in self.preview if row.line >= found.body_line), found.body_line)
-        start, end = self._after_lines(0, body_line - 1), len(data)
-        tail = end
-        for _ in range(20):
-            tail = data.rfind(b"\n", 0, tail - 1) + 1
-        tail_line = data.count(b"\n", 0, tail) + 1
-        if below := layout.footers(list(self.rows(data[tail:], tail_line)), found.width):
-            end = self._after_lines(tail, below[0].line - tail_line)
 
-        names = [str(position) for position in range(found.width)]
-        try:
-            arrow = pyarrow.csv.read_csv(
-                pa.BufferReader(pa.py_buffer(data)[start:end]),
-                pyarrow.csv.ReadOptions(column_names=names),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self._delimiter,
-                    quote_char='"' if self._quoting == csv.QUOTE_MINIMAL else False,
-                    newlines_in_values=b'"' in data,
-                    invalid_row_handler=lambda row: "error" if row.text.strip(self._delimiter + " \t") else "skip",
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
-        except pa.ArrowInvalid:
-            return None
-        cells = all_cells(arrow, repeat("UTC"))
-        if b'"' in data and any(matching(own.values, "\n").any() for own in cells):
-            all(self.rows())  # Arrow lets an unclosed quote swallow rows
+def _footer(text: DelimitedText, layout: Layout, options: ReadOptions) -> tuple[list[RawRow], int]:
+    """The rows under the table, and the offset at which they start."""
+    data, quote = text.data, (text.quote or "\0").encode()
+    start = len(data)
+    for count in range(4 * rows_to_inspect(options)):
+        if not start or (count >= rows_to_inspect(options) and data.count(quote, start) % 2 == 0):
+            break  # an even number of quotes follows, so this is not the middle of a cell
+        start = data.rfind(b"\n", 0, start - 1) + 1
+    # Counting the lines of a large file takes time, so that waits until there is a footer to tell of.
+    unknown_line = len(data) + text.first_line if start else text.first_line
+    if not find_footer(list(text.rows(data[start:], unknown_line)), layout, options):
+        return [], len(data)
+    line = data.count(b"\n", 0, start) + text.first_line
+    footer = find_footer(list(text.rows(data[start:], line)), layout, options)
+    return footer, after_lines(data, start, footer[0].line - line) if footer else len(data)
 
-        def line_of(row: int) -> int:
-            lines = (own.line for own in self.rows() if own.line >= body_line and len(own.cells) == found.width)
-            return next(islice(lines, row, None))
 
-        table = replace(layout.assemble(self._name, found, cells, below, notes), line_of=line_of)
-        return layout.without_stray_rows(table, found, notes)
+def _slabs(text: DelimitedText, start: int, end: int, has_quotes: bool) -> Iterator[Any]:
+    """The bytes between two offsets, in parts that end with a row."""
+    data = text.data
+    while start < end:
+        report("reading", start / end)
+        stop = after_lines(data, start + _SLAB_BYTES, 1)
+        if has_quotes and stop < end:
+            quote = str(text.quote).encode()
+            quotes = data.count(quote, start, stop)
+            while quotes % 2 and stop < end:
+                line, stop = stop, after_lines(data, stop, 1)
+                quotes += data.count(quote, line, stop)
+        yield pa.py_buffer(data)[start : min(stop, end)]
+        start = stop
 
-    def _after_lines(self, start: int, count: int) -> int:
-        for _ in range(count):
-            start = self._data.index(b"\n", start) + 1
-        return start
+
+def _parse(text: DelimitedText, slab: Any, width: int, has_quotes: bool) -> Any:
+    names = [str(position) for position in range(width)]
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(slab),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, min(width << 14, 16 << 20))),
+        pyarrow.csv.ParseOptions(
+            delimiter=text.separator,
+            quote_char=text.quote or False,
+            newlines_in_values=has_quotes,
+            invalid_row_handler=lambda row: "error" if row.text.strip(text.separator + " \t") else "skip",
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )

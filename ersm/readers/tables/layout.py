@@ -1,206 +1,153 @@
-"""Finds the table in rows as people save them: titles above it, footers below, blank rows within."""
+"""Finds where the table starts in rows as people save them, and what its columns are called."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from ersm.columns.infer import MISSING
-from ersm.columns.strings import among
-from ersm.core.arrays import Array, chunks
 from ersm.core.errors import ErsmError
 from ersm.core.notes import Caveat
-from ersm.core.text import counted
+from ersm.options import ReadOptions
 from ersm.readers.context_draft import no_resources
-from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable, check_width
+from ersm.readers.tables import headers
+from ersm.readers.tables.raw_rows import RawRow, cell_kind, column_kind, skipped, usual_width
 
-PREVIEW_ROWS = 500
-_FOOTER = re.compile(
-    r"(?i)(?:(?:grand )?totals?|sum)\s*(?:$|:|[0-9])|(?:source|note)s?\s*:|[#*]+ |©|```"
-    r"|(?:generated|exported|printed|created)\b.*(?:[0-9:]|\b(?:by|on|from)\b)"
-    r"|end of (?:report|file|table|data)|page [0-9]|\(?[0-9,]+ (?:rows?|records?)\b"
-)
-_UNIT = re.compile(r"[-–]|[(\[]?[^\W\d]{0,3}[%$€£°]?[^\W\d]{0,6}[23²³]?(?:/\w{1,4})?[)\]]?")
-_TOTALS = re.compile(r"(?i)(?:grand )?(?:totals?|sum):?")
-NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+")
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-
-
-@dataclass
-class RawRow:
-    line: int
-    cells: Sequence[str]
-
-    @cached_property
-    def filled(self) -> list[str]:
-        return list(filter(None, map(str.strip, self.cells)))
-
-    @property
-    def reach(self) -> int:
-        """How many cells there are up to the last filled one."""
-        return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1].strip()), 0)
-
-    def __str__(self) -> str:
-        return f"line {self.line} ({' '.join(self.filled)[:50]!r})"
+TOTAL_WORD = r"(?i:\b(?:(?:sub-?)?totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt)\b)"
+_MOST_TITLES = 100
 
 
 @dataclass(frozen=True)
 class Layout:
-    titles: list[RawRow]
+    """The top of a table."""
+
+    names: list[str]  # blank for a column that has none
     header: RawRow | None
     first: RawRow  # the header, or else the first row of data
-    width: int
-    body_line: int
+    body_line: int  # where the data starts
+    sample: list[RawRow]  # the first rows of data
+    notes: list[str]
+    questions: list[str] | None = None  # under a header of two rows: each column's name in the upper one
+    options: list[str] | None = None  # and in the lower one
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def first_column(self) -> list[str]:
+        """The first cells of those sample rows that are plainly data."""
+        cells = (row.stripped[0] for row in self.sample if len(row.filled) > 1)
+        return [cell for cell in cells if not re.search(TOTAL_WORD, cell)]
+
+    @cached_property
+    def starts_with_values(self) -> bool:
+        """Whether the first column holds numbers or dates, so that words there are no data."""
+        return len(self.first_column) > 1 and column_kind(self.first_column) is not None
 
 
-def usual_width(rows: Sequence[RawRow]) -> int:
-    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    return widths.most_common(1)[0][0] if widths else 1
-
-
-def find_layout(preview: Sequence[RawRow], name: str, no_header: bool) -> Layout:
+def find_layout(preview: Sequence[RawRow], name: str, options: ReadOptions) -> Layout:
+    """Judges by the first rows, which start where --header-row or --skip says."""
     rows = [row for row in preview if row.filled]
     if not rows:
         raise no_resources(name)
-    width = min(usual_width(rows), max(row.reach for row in rows))
-    gap = next((at for at in range(1, min(30, len(rows))) if rows[at].line > rows[at - 1].line + 1), 0)
-    preamble = rows[:gap] if all(row.reach < width for row in rows[:gap]) and rows[gap].reach >= width else []
-    if preamble and not no_header and _is_data(rows[gap], rows[gap + 1 :]):
-        preamble = []
+    if options.header_row:
+        if rows[0].line != options.header_row:
+            raise ErsmError(f"{name}, line {options.header_row} is blank, so it cannot be the --header-row")
+        body_line = max(options.header_row, options.skip or 0) + 1
+        return _with_header(rows[0], [row for row in rows if row.line >= body_line], body_line, name, [])
 
-    def is_title(row: RawRow) -> bool:
-        is_comment = row.cells[0].startswith("# ") and (len(row.filled) != width or ":" in row.cells[0])
-        if is_comment or (row in preamble and not (no_header and len(row.cells) >= width)):
+    start = _count_titles(preview, options.no_header) if options.skip is None else 0
+    notes: list[str] = [*skipped(name, rows[:start], "above the table")]
+    first, rest = rows[start], rows[start + 1 :]
+    if options.no_header or headers.is_data(first, rest):
+        if not options.no_header:
+            if start and not rows[start - 1].cells[0].startswith("#"):
+                raise ErsmError(
+                    f"{name}, {rows[start - 1]} is too short for a header, and line {first.line} looks like data; "
+                    "check --delimiter, or give --no-header"
+                )
+            remedy = f"--header-row {first.line} makes it the header"
+            notes.append(Caveat(f"{name}: no header, as {first} looks like data; {remedy}"))
+        return Layout([""] * len(first.cells), None, first, first.line, rows[start:], notes)
+
+    further = headers.further_header_rows(first, rest)
+    body, body_line = rest[len(further) :], [first, *further][-1].line + 1
+    if further and headers.names_columns_with(first, lower := further[0]):
+        notes += skipped(name, further[1:], "under the header")
+        if _is_whole_header(lower):
+            return _with_header(lower, body, body_line, name, [*notes, *skipped(name, [first], "above the table")])
+        notes.append(Caveat(f"{name}: lines {first.line} and {lower.line} are one header; --header-row picks one"))
+        names = headers.joined_names(first, lower)
+        return Layout(names, first, first, body_line, body, notes, headers.group_names(first), lower.stripped)
+    notes += skipped(name, further, "under the header")
+    if not headers.is_surely_header(first, body) and any(_is_odd_name(cell) for cell in first.filled):
+        notes.append(Caveat(f"{name}: took {first} for the header; --no-header makes it data"))
+    return _with_header(first, body, body_line, name, notes)
+
+
+def _is_odd_name(cell: str) -> bool:
+    return cell_kind(cell) is not None and not re.fullmatch("(?:19|20)[0-9]{2}", cell)
+
+
+def _is_whole_header(row: RawRow) -> bool:
+    """Whether a row names every column, each in its own way."""
+    return len(set(row.filled)) == len(row.cells)
+
+
+def _with_header(header: RawRow, body: list[RawRow], body_line: int, name: str, notes: list[str]) -> Layout:
+    names = header.stripped
+    if _lacks_row_names(header, body):
+        names = ["", *names]
+        notes.append(Caveat(f"{name}: the header is one cell short, so the first column was taken for row names"))
+    return Layout(names, header, header, body_line, body, notes)
+
+
+def _lacks_row_names(header: RawRow, body: Sequence[RawRow]) -> bool:
+    """R writes a name before each row, and no name over them."""
+    width = len(header.cells) + 1
+    if width < 3 or len(body) < 2 or any(len(row.cells) != width for row in body):
+        return False
+    return any(row.reach == width for row in body) and len({row.cells[0] for row in body}) == len(body)
+
+
+def _count_titles(preview: Sequence[RawRow], no_header: bool) -> int:
+    """How many of the filled rows stand above the table."""
+    rows = [row for row in preview if row.filled]
+    width = min(usual_width(rows), max(row.reach for row in rows))
+    preamble = _count_preamble(preview, width, no_header)
+
+    def is_title(at: int) -> bool:
+        row, rest = rows[at], rows[at + 1 :]
+        if at < preamble and not (no_header and len(row.cells) >= width):
+            return True
+        heads_table = bool(rest) and rest[0].reach >= width and headers.is_surely_header(rest[0], rest[1:])
+        if row.cells[0].startswith("# ") and (len(row.filled) != width or ":" in row.cells[0] or heads_table):
             return True
         if no_header:
             return len(row.cells) == 1 < width
-        if row.reach < width and row.filled[0].endswith(":"):
+        if row.reach < width and (row.filled[0].endswith(":") or (len(row.cells) < width and heads_table)):
             return True
-        return len(row.filled) * 2 <= width and (width > 2 or bool(row.cells[0].strip()))
+        is_sparse = len(row.filled) * 2 <= width and (width > 2 or bool(row.stripped[0]))
+        return is_sparse and not _is_upper_header(row, rest)
 
-    start = next((at for at, row in enumerate(rows) if not is_title(row)), 0)
-    if not no_header and _is_groups(rows[start], rows[start + 1 :]):
-        start += 1
-    first, rest = rows[start], rows[start + 1 :]
-    has_header = not no_header and not _is_data(first, rest)
-    if start and not has_header and not no_header and not rows[start - 1].cells[0].startswith("# "):
-        raise ErsmError(
-            f"{name}, {rows[start - 1]} is too short for a header, and line {first.line} looks like data; "
-            "check --delimiter, or give --no-header"
-        )
-    if has_header and rest and _is_units(rest[0], rest[1:]):
-        return Layout([*rows[:start], rest[0]], first, first, len(first.cells), rest[0].line + 1)
-    return Layout(rows[:start], first if has_header else None, first, len(first.cells), first.line + has_header)
+    return next((at for at in range(min(len(rows), _MOST_TITLES)) if not is_title(at)), 0)
 
 
-def _is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
-    """A header's cells neither recur in their columns nor are all numbers."""
-    own = list(map(str.strip, first.cells))
-    others = [row.cells for row in rest if row.filled != first.filled and len(row.cells) == len(own)]
-    if len(others) < 2 or not own[0]:
+def _count_preamble(preview: Sequence[RawRow], width: int, no_header: bool) -> int:
+    """How many narrow rows stand, set apart by a blank row, above the first that is as wide as the table."""
+    at = next((at for at, row in enumerate(preview) if row.reach >= width), 0)
+    while at and preview[at - 1].filled:
+        at -= 1
+    above, below = [row for row in preview[:at] if row.filled], [row for row in preview[at:] if row.filled]
+    if not above or len(above) > 30 or below[0].reach < width:
+        return 0
+    return 0 if not no_header and headers.is_data(below[0], below[1:]) else len(above)
+
+
+def _is_upper_header(row: RawRow, rest: Sequence[RawRow]) -> bool:
+    """Whether a row of few cells names groups of columns, which the next row cannot name by itself."""
+    if len(row.filled) < 2 or not rest or rest[0].line != row.line + 1:
         return False
-    recurs = [cell in column for cell, column in zip(first.cells, zip(*others, strict=True), strict=True)]
-    is_value = [bool(NUMBER.fullmatch(cell) or _ISO_DATE.match(cell)) for cell in own]
-    if all(recurs) or not any(recurs + is_value):
-        return all(recurs)
-    if {cell.strip().lower() for row in others for cell in row[1:]} <= {"0", "1", "x", ""}:
-        return False
-    like_data = sum(a or b for a, b in zip(recurs, is_value, strict=True))
-    has_category = any(a and not b and cell for a, b, cell in zip(recurs, is_value, own, strict=True))
-    return like_data == len(own) or (has_category and like_data >= max(2, 0.6 * len(own)))
-
-
-def _is_groups(row: RawRow, rest: Sequence[RawRow]) -> bool:
-    """A row with gaps over the true header, which has a word over a column of numbers."""
-    if len(rest) < 4 or all(map(str.strip, row.cells[1:])) or len(rest[0].filled) != len(row.cells):
-        return False
-    header, others = rest[0], [other.cells for other in rest[1:50] if len(other.cells) == len(row.cells)]
-    if not others or len(header.cells) != len(row.cells):
-        return False
-    columns = list(zip(header.cells, zip(*others, strict=True), strict=True))
-    if any(cell in own or re.fullmatch(MISSING, cell) or not cell[:1].isalpha() for cell, own in columns):
-        return False
-    return any(all(map(NUMBER.fullmatch, own)) for _, own in columns)
-
-
-def _is_units(row: RawRow, rest: Sequence[RawRow]) -> bool:
-    """A row under the header that holds nothing but such as `kg` and `$`, each over a column of numbers."""
-    others = [other.cells for other in rest[:50] if len(other.cells) == len(row.cells)]
-    if len(others) < 3 or len(row.cells) < 2 or not all(map(_UNIT.fullmatch, row.filled)):
-        return False
-    columns = (column for cell, column in zip(row.cells, zip(*others, strict=True), strict=True) if cell.strip())
-    is_placeholder = any(re.fullmatch(MISSING, cell) for cell in row.filled)
-    return not is_placeholder and not row.cells[0].strip() and all(all(map(NUMBER.fullmatch, own)) for own in columns)
-
-
-def footers(last: Sequence[RawRow], width: int) -> list[RawRow]:
-    """The rows at the end that are no data."""
-    found: list[RawRow] = []
-    filled = [row for row in last if row.filled]
-    for at in range(len(filled) - 1, 0, -1):
-        row, above = filled[at], filled[at - 1]
-        is_lone = width > 1 and len(row.filled) == 1
-        is_totals = _TOTALS.fullmatch(row.cells[0].strip()) and all(any(map(str.isdigit, c)) for c in row.filled[1:])
-        is_apart = row.line > above.line + 1 and (width > 2 or len(row.cells) < width)
-        if (is_lone and (_FOOTER.match(row.filled[0]) or (is_apart and " " in row.filled[0]))) or (
-            width > 1 and is_totals and not any(other.cells[0] == row.cells[0] for other in filled[:at])
-        ):
-            found.insert(0, row)
-        else:
-            break
-    return found
-
-
-def table_from_rows(rows: Sequence[RawRow], name: str, no_header: bool, notes: list[str]) -> TextTable:
-    layout = find_layout(rows[:PREVIEW_ROWS], name, no_header)
-    check_width(name, layout.width)
-    below = footers(rows[-20:], layout.width)
-    end = below[0].line if below else rows[-1].line + 1
-    body = [row for row in rows if layout.body_line <= row.line < end]
-    width = layout.width
-    for at, row in enumerate(body):
-        if len(row.cells) != width:
-            if row.reach > width or (row.reach and len(row.cells) < layout.first.reach):
-                found, wanted = counted(len(row.cells), "cell"), f"line {layout.first.line} has {width}"
-                raise ErsmError(f"{name}, {row} has {found}, but {wanted}. For rows of items, give --format baskets.")
-            body[at] = RawRow(row.line, [*row.cells, *[""] * width][:width])
-    encoders = [CellEncoder() for _ in range(width)]
-    for batch in chunks(len(body), 1024):
-        for encoder, column in zip(encoders, zip(*(row.cells for row in body[batch]), strict=True), strict=True):
-            encoder.add(column)
-    lines = [row.line for row in body]
-    table = assemble(name, layout, [encoder.cells() for encoder in encoders], below, notes)
-    return without_stray_rows(replace(table, line_of=lines.__getitem__), layout, notes)
-
-
-def assemble(name: str, layout: Layout, cells: list[Cells], below: list[RawRow], notes: list[str]) -> TextTable:
-    notes += [Caveat(f"{name}: skipped {row} above the table") for row in layout.titles]
-    notes += [Caveat(f"{name}: skipped {row} below the table") for row in below]
-    if layout.header is None:
-        notes.append(Caveat(f"{name}: no header, so columns are named by position"))
-    header = layout.header.cells if layout.header else [""] * layout.width
-    kept = [at for at, own in enumerate(cells) if header[at].strip() or not among(own.values, [""]).all()]
-    return TextTable.of(
-        name, [header[at] for at in kept], [cells[at] for at in kept], has_header=layout.header is not None
-    )
-
-
-def without_stray_rows(table: TextTable, layout: Layout, notes: list[str]) -> TextTable:
-    """Drops blank rows, and the header where joined files repeat it."""
-
-    def rows_of(texts: Sequence[str]) -> Array:
-        is_found = np.ones(table.rows, bool)
-        for own, text in zip(table.columns.values(), texts, strict=True):
-            if not is_found.any():
-                break
-            is_found &= among(own.values, [text])[own.codes]
-        return is_found
-
-    is_stray = rows_of([""] * len(table.columns))
-    if layout.header and len(table.columns) > 1 and (is_header := rows_of(list(table.columns))).any():
-        notes.append(Caveat(f"{table.name}: skipped {counted(int(is_header.sum()), 'repeat')} of the header"))
-        is_stray |= is_header
-    return table.take(np.flatnonzero(~is_stray)) if is_stray.any() else table
+    lower = rest[0]
+    has_repeats = len(set(lower.filled)) < len(lower.filled) or not lower.stripped[0]
+    return has_repeats and headers.names_columns_with(row, lower) and bool(headers.further_header_rows(row, rest))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ersm.core import limits
 from ersm.core.errors import ErsmError, LimitError
+from ersm.core.progress import report
 from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable, cell_text, check_width
 from ersm.readers.yaml_json import Pairs, load_json
 
@@ -65,6 +66,8 @@ def read_records(records: Iterable[Any], name: str) -> TextTable:
             raise ErsmError(f"{name}, record {count + 1}: expected an object with named fields")
         add(record, "", 0)
         count += 1
+        if not count % 4096:
+            report("reading")
 
     def cells(key: str) -> Cells:
         rows, values = columns[key]

@@ -10,6 +10,7 @@ from ersm.columns.plan import make_plan
 from ersm.columns.strings import among, matching, picked, strings_of
 from ersm.core.arrays import Array, distinct, integers
 from ersm.core.errors import ErsmError
+from ersm.core.notes import Caveat
 from ersm.core.text import counted, unique_names
 from ersm.model.categorization import Taggings
 from ersm.model.names import find_column
@@ -39,14 +40,6 @@ def as_tagging(table: TextTable, options: ReadOptions) -> ReadOptions | None:
         if len(distinct(pairs)) == table.rows >= 2 * max(len(first.values), len(second.values)):
             return replace(options, resource="1", tag="2")
     return None
-
-
-def tagging_hints(table: TextTable) -> list[str]:
-    """For a table that was read a row a resource, since only the user knows which column is tagged."""
-    tags = (name for name in table.columns if name.lower() in ("tag", "tagid", "tag_id"))
-    return [
-        f"{name}: if each row gives one tag to a resource, name the columns with --resource and --tag" for name in tags
-    ]
 
 
 def read_tagging(table: TextTable, options: ReadOptions, read_table: TableReader, notes: list[str]) -> ContextDraft:
@@ -164,7 +157,7 @@ def _named(tags: Cells, names: TextTable, column: str, notes: list[str]) -> Cell
     cells = next(cells for name, cells in names.columns.items() if name != key)
     texts, codes, keys = cells.values.to_pylist(), cells.codes.tolist(), tags.values.to_pylist()
     if unnamed := sum(bool(tag) and tag not in rows for tag in keys):
-        notes.append(f"{names.name} lacks {counted(unnamed, 'tag')}; each keeps its key as its name")
+        notes.append(Caveat(f"{names.name} lacks {counted(unnamed, 'tag')}; each keeps its key as its name"))
     return Cells(tags.codes, strings_of(unique_names((tag in rows and texts[codes[rows[tag]]]) or tag for tag in keys)))
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import datetime
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,11 @@ from ersm.columns.strings import Strings, encoded, picked, strings_of, to_numpy
 from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, narrowed
 from ersm.core.errors import LimitError
-from ersm.core.text import number_text, unique_names
+from ersm.core.progress import report
+from ersm.core.text import number_text
 from ersm.model.names import require_column
+from ersm.options import ReadOptions
+from ersm.readers.tables.raw_rows import column_names
 
 KEY_SEPARATOR = ", "  # between the cells of an id that takes several
 
@@ -45,6 +48,10 @@ class Cells:
         codes = narrowed(np.cumsum(is_used) - is_used)[self.codes]
         return replace(self, codes=codes, values=picked(self.values, is_used))
 
+    def texts(self) -> list[str]:
+        """The cell of each row."""
+        return list(picked(self.values, self.codes).to_pylist())
+
     def take(self, rows: Array) -> Cells:
         """Row -1 is blank."""
         blank = len(self.values)
@@ -63,6 +70,8 @@ class TextTable:
     may_use_decimal_comma: bool = False
     primary_key: tuple[str, ...] | None = None  # of a database table, where it may be empty
     text_columns: tuple[str, ...] = ()  # by their declared type, even where a cell looks like a number
+    row_numbers: Array | None = None  # from 1, where --rows has left some out
+    defaults: ReadOptions = field(default_factory=ReadOptions)  # what its format implies, unless the user says else
 
     @classmethod
     def of(cls, name: str, header: Sequence[str], cells: Sequence[Cells], **fields: Any) -> TextTable:
@@ -72,6 +81,16 @@ class TextTable:
             if to_numpy(pc.binary_length(column_cells.values)).max(initial=0) > limits.CELL_BYTES:
                 raise LimitError(f"{name}: column {column!r} has a cell of more than {limits.CELL_BYTES:,} bytes")
         return cls(name, dict(zip(names, cells, strict=True)), len(cells[0].codes) if cells else 0, **fields)
+
+    @classmethod
+    def from_rows(cls, name: str, header: Sequence[str], rows: Iterable[Sequence[str]], **fields: Any) -> TextTable:
+        """Each row has a cell for each name in the header."""
+        encoders, remaining = [CellEncoder() for _ in header], iter(rows)
+        while batch := list(islice(remaining, 1024)):
+            report("reading")
+            for encoder, column in zip(encoders, zip(*batch, strict=True), strict=True):
+                encoder.add(column)
+        return cls.of(name, header, [encoder.cells() for encoder in encoders], **fields)
 
     def where(self, row: int) -> str:
         return f"{self.name}, row {row + 1}" + (f" (line {self.line_of(row)})" if self.line_of else "")
@@ -102,10 +121,6 @@ def check_width(name: str, columns: int) -> None:
         raise LimitError(f"{name} has more than {limits.COLUMNS:,} columns")
 
 
-def column_names(header: Sequence[str]) -> list[str]:
-    return unique_names(name.strip() or f"column {position}" for position, name in enumerate(header, 1))
-
-
 def cell_text(value: object) -> str:
     """One spelling for a typed value, wherever it comes from."""
     if value is None or isinstance(value, str):
@@ -115,12 +130,22 @@ def cell_text(value: object) -> str:
     if isinstance(value, float):
         return "" if value != value else number_text(value)
     if isinstance(value, Decimal):
-        return format(value.normalize(), "f")
+        text = format(value, "f")  # `normalize` would round to 28 digits
+        return text.rstrip("0").removesuffix(".") if "." in text else text
+    if isinstance(value, datetime.timedelta):
+        return duration_text(value // datetime.timedelta(microseconds=1) * 1000)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not value.tzinfo:
         return str(value.date())
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         return NATIVE_SEPARATOR.join(map(cell_text, value))
     return value.hex() if isinstance(value, bytes | bytearray | memoryview) else str(value)
+
+
+def duration_text(nanoseconds: int) -> str:
+    """Hours, minutes and seconds, such as `26:05:00` or `-0:00:01.5`."""
+    seconds, fraction = divmod(abs(nanoseconds), 10**9)
+    clock = f"{'-' if nanoseconds < 0 else ''}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{clock}.{fraction:09}".rstrip("0") if fraction else clock
 
 
 class CellEncoder:

@@ -8,9 +8,10 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ersm.core.errors import ErsmError, LimitError
+from ersm.core.notes import Caveat
 from ersm.model.names import find_column
 from ersm.readers.input_file import InputFile
-from ersm.readers.tables.layout import PREVIEW_ROWS, RawRow
+from ersm.readers.tables.raw_rows import PREVIEW_ROWS, RawRow
 from ersm.readers.tables.text_table import cell_text
 from ersm.readers.unpacking import check_unzipped
 
@@ -39,7 +40,7 @@ def sheet_rows(file: InputFile, wanted: str | None) -> list[RawRow]:
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
         raise ErsmError(f"{file.name} cannot be read as a workbook: {error}") from error
     if len(book.sheet_names) > 1:
-        file.notes.append(f"{file.name}: read {name!r} of {', '.join(book.sheet_names)}; --sheet picks another")
+        file.notes.append(Caveat(f"{file.name}: read {name!r} of {', '.join(book.sheet_names)}; --sheet picks another"))
     return sheets.get(name, [])
 
 

@@ -1,0 +1,168 @@
+"""Tells header rows from data, and makes one name for each column of a header that has several rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ersm.readers.tables.raw_rows import RawRow, cell_kind, column_kind, columns_of, is_placeholder
+
+_UNIT = re.compile(r"[-–]|[(\[]?[^\W\d]{0,3}[%$€£°]?[^\W\d]{0,6}[23²³]?(?:/\w{1,4})?[)\]]?")
+_YEAR = re.compile(r"(?:1[89]|20)[0-9]{2}")
+_RULE = re.compile(r":?[-=]{3,}:?")  # under the header of a Markdown table
+_SURVEY_FILLERS = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a question that has no options
+_QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
+_MOST_FURTHER_ROWS = 4
+
+
+def is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
+    """Whether a row is like those under it, and so is no header."""
+    cells = first.stripped
+    columns = columns_of([row for row in rest if row.filled != first.filled], len(cells))
+    if not columns or len(columns[0]) < 2 or not cells[0]:
+        return False
+    if _numbers_columns(cells, columns):
+        return False
+    recurs = [cell in column for cell, column in zip(cells, columns, strict=True)]
+    if all(recurs):
+        return True
+    is_cross_table = len(columns) > 1 and all(
+        cell.lower() in ("0", "1", "x", "") for column in columns[1:] for cell in column
+    )
+    if is_cross_table and not all(recurs[1:]):
+        return False
+    kinds = list(map(cell_kind, cells))
+    is_like = [recurring or bool(kind) for recurring, kind in zip(recurs, kinds, strict=True)]
+    has_category = any(
+        recurring and cell and not kind for recurring, cell, kind in zip(recurs, cells, kinds, strict=True)
+    )
+    if has_category and sum(is_like) >= max(2, 0.6 * len(cells)):
+        return True
+    if any(map(_names_values, cells, columns)):
+        return False
+    if any(kind and not any(map(cell_kind, column)) for kind, column in zip(kinds, columns, strict=True)):
+        return False
+    if all(is_like):
+        return True
+    values = [cell for cell, kind, column in zip(cells, kinds, columns, strict=True) if kind and column_kind(column)]
+    return (bool(values) and not _is_series(values)) or any(map(_is_code_like, cells, columns))
+
+
+def is_surely_header(row: RawRow, rest: Sequence[RawRow]) -> bool:
+    """Whether a row has a word over a column of numbers or dates."""
+    return any(map(_names_values, row.stripped, columns_of(rest, len(row.cells))))
+
+
+def _names_values(cell: str, column: Sequence[str]) -> bool:
+    """Whether a cell is of another kind than the numbers or dates under it."""
+    if is_placeholder(cell) or (kind := column_kind(column)) is None:
+        return False
+    return cell_kind(cell) != kind
+
+
+def _is_year_label(cell: str, column: Sequence[str]) -> bool:
+    return bool(_YEAR.fullmatch(cell)) and 2 * sum(bool(_YEAR.fullmatch(below)) for below in column) < len(column)
+
+
+def _numbers_columns(cells: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
+    """Whether the cells are 0, 1, 2, as pandas writes them, or years over other values."""
+    if len(cells) > 2 and list(cells) == list(map(str, range(len(cells)))):
+        return True
+    labelled = [(cell, column) for cell, column in zip(cells, columns, strict=True) if cell_kind(cell)]
+    is_alone = len(labelled) == len(cells) == 1
+    return bool(labelled) and not is_alone and all(_is_year_label(cell, column) for cell, column in labelled)
+
+
+def _is_series(cells: Sequence[str]) -> bool:
+    """Whether numbers run as the labels of columns do: 1, 2 or 10, 20, 30 or 5, 25, 50, 95."""
+    if len(cells) < 2 or not all(re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", cell) for cell in cells):
+        return False
+    steps = {float(after) - float(before) for before, after in pairwise(cells)}
+    if len(cells) >= 4:
+        return min(steps) > 0 or max(steps) < 0
+    return steps in ({1}, {-1}) or (len(cells) == 3 and len(steps) == 1 and 0 not in steps)
+
+
+def _is_code_like(cell: str, column: Sequence[str]) -> bool:
+    """Whether a cell and nearly all under it differ only in their digits, as `GO:0003735` and `GO:0043043` do."""
+
+    def pattern(text: str) -> set[str]:
+        return set(re.split("[;,|]", re.sub("[0-9]+", "0", text)))
+
+    if cell_kind(cell) or not re.search("[0-9]", cell):
+        return False
+    return sum(pattern(below) == pattern(cell) for below in column[:30]) >= 0.9 * len(column[:30])
+
+
+def further_header_rows(header: RawRow, rest: Sequence[RawRow]) -> list[RawRow]:
+    """The rows right under a header that are no data: units, the options of questions, the names under groups."""
+    for count, row in enumerate(rest[:2], 1):
+        if row.filled and all(map(_QUALTRICS_IDS.match, row.filled)):
+            return list(rest[:count])
+    found: list[RawRow] = []
+    for at, row in enumerate(rest[:_MOST_FURTHER_ROWS]):
+        is_rule = all(map(_RULE.fullmatch, row.filled))
+        if not is_rule and not (len(row.cells) == len(header.cells) and _continues(header, row, rest[at + 1 :])):
+            break
+        found.append(row)
+    return found
+
+
+def _continues(header: RawRow, row: RawRow, rest: Sequence[RawRow]) -> bool:
+    cells, columns = row.stripped, columns_of(rest, len(row.cells))
+    if not columns or len(cells) < 2:
+        return False
+    if any(cell in _SURVEY_FILLERS and cell not in column for cell, column in zip(cells, columns, strict=True)):
+        return not cells[0]
+    filled = [(cell, column) for cell, column in zip(cells, columns, strict=True) if cell]
+    if _has_groups(header) and not cells[0] and all(columns[0]) and _fills_groups(header, row):
+        is_option = [set(column) <= {cell, ""} and "" in column for cell, column in filled]
+        if sum(is_option) > 1 or not any(cell in column or cell_kind(cell) for cell, column in filled):
+            return True
+    if len(columns[0]) < 3 or any(cell in column and not is_placeholder(cell) for cell, column in filled):
+        return False
+    over_values = [(cell, column) for cell, column in filled if column_kind(column)]
+    if not cells[0] and len(over_values) == len(filled) and all(_UNIT.fullmatch(cell) for cell, _ in filled):
+        return not all(is_placeholder(cell) for cell, _ in filled)
+    if _has_groups(header) and _fills_groups(header, row):
+        return bool(over_values) and all(_names_values(*pair) or _is_year_label(*pair) for pair in over_values)
+    words = {cell for cell, column in over_values if _names_values(cell, column) and not cell[0].isdigit()}
+    return len(words) > 1 and not any(cell_kind(cell) for cell, _ in filled)
+
+
+def _has_groups(header: RawRow) -> bool:
+    """Whether a name stands for several columns, by being repeated or followed by blanks."""
+    return any(name in ("", before) for before, name in pairwise(header.stripped))
+
+
+def _fills_groups(header: RawRow, row: RawRow) -> bool:
+    """Whether the row has a cell under most of the header's blanks and repeats."""
+    pairs = zip(pairwise(header.stripped), row.stripped[1:], strict=True)
+    under = [cell for (before, name), cell in pairs if name in ("", before)]
+    return 2 * sum(map(bool, under)) > len(under)
+
+
+def names_columns_with(header: RawRow, lower: RawRow) -> bool:
+    """Whether the second row of a header is needed to tell the columns apart."""
+    return len(lower.cells) == len(header.cells) and _has_groups(header) and _fills_groups(header, lower)
+
+
+def group_names(header: RawRow) -> list[str]:
+    """For each column, the header's cell over it or else the nearest to the left."""
+    names = [""]
+    for cell in header.stripped:
+        names.append(cell or names[-1])
+    return names[1:]
+
+
+def joined_names(header: RawRow, lower: RawRow) -> list[str]:
+    """A name for each column, such as `Population - 2020`."""
+    groups = group_names(header)
+    sizes = Counter(groups)
+    names = []
+    for group, name in zip(groups, lower.stripped, strict=True):
+        if group and (name in ("", group, *_SURVEY_FILLERS) or sizes[group] == 1):
+            names.append(group)
+        else:
+            names.append(f"{group} - {name}" if group else name)
+    return names
