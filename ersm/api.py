@@ -4,11 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ersm.backends.bitmaps import Bitmaps
+from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError
 from ersm.core.exact import resolve_min_card
+from ersm.core.notes import Caveat
 from ersm.core.text import counted
 from ersm.explore.lookups import listed_names
 from ersm.index import container, store
@@ -69,7 +71,7 @@ def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattic
     if _is_index(source):
         context, mined = store.load(Path(source).expanduser())
         counts: Any = Bitmaps(_with_measures(context, given, source))
-    elif is_database(source) and given.tag is None:
+    elif is_database(source) and given.tag is None and not given.rows:
         from ersm.sql.opening import open_table
 
         counts = open_table(os.fspath(source), given, notes)
@@ -102,7 +104,12 @@ def _with_names(keywords: dict[str, Any], notes: list[str]) -> tuple[ReadOptions
 
 
 def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:
-    """What the readers take: the source itself, or the rows of its database table."""
+    """What the readers take: the source itself, the rows of its database table, or those that `rows` names."""
+    if options.rows:
+        from ersm.readers.reading import table_of_rows
+
+        whole = readable(source, replace(options, rows=None), notes)
+        return table_of_rows(whole, options, notes, lambda context: _rows_in(context, str(options.rows), notes))
     if is_database(source):
         from ersm.sql.opening import read_table
 
@@ -114,6 +121,17 @@ def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:
             raise ErsmError(f"{source}: No such file or directory")
         raise ErsmError("--table is for databases; for a workbook, --sheet picks the sheet")
     return source
+
+
+def _rows_in(context: Context, text: str, notes: list[str]) -> Array:
+    """The resources of a context that are in the space that --rows names."""
+    lattice = Lattice(Bitmaps(context), 1)
+    try:
+        space = lattice.search(text)
+    except ErsmError as error:
+        raise ErsmError(f"--rows: {error}") from error
+    notes += map(Caveat, lattice.parser.remarks(text))
+    return cast(Bitmaps, space.lattice.counts).members(space.label)
 
 
 def read_context(source: Any, options: ReadOptions, notes: list[str]) -> Context:

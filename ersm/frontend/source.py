@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ersm import api
 from ersm.backends.bitmaps import Bitmaps
@@ -13,6 +13,9 @@ from ersm.core.notes import caveats_among
 from ersm.explore.user_state import UserState
 from ersm.lattice import Lattice
 from ersm.options import ReadOptions
+
+if TYPE_CHECKING:
+    from ersm.readers.first_rows import FirstRows
 
 READING_FLAGS = [field for field in fields(ReadOptions) if field.metadata]
 
@@ -31,6 +34,12 @@ class Source:
         for caveat in lattice.caveats:
             self.on_caveat(caveat)
         return lattice
+
+    def first_rows(self, limit: int = 100) -> "FirstRows | None":
+        """The top of a delimited or Parquet file, at once however large it is. None for any other source."""
+        from ersm.readers.first_rows import first_rows
+
+        return first_rows(self.path, api.read_options(self.options), limit)
 
     def open_in_memory(self) -> Lattice:
         """Like `open`, but a database table's rows are fetched."""

@@ -28,7 +28,9 @@ def read_note(text: str, name: str) -> tuple[Pairs, list[str], str | None]:
             problem = str(error)
     tags = [tag for key, value in fields if _is_tags(key) for tag in _listed_tags(value)]
     tags += [tag.rstrip("/-") for tag in _TAG.findall(_NOT_PROSE.sub("_", text)) if not _NO_TAG.fullmatch(tag)]
-    others = Pairs((key, None if is_empty(value) else value) for key, value in dict(fields).items() if not _is_tags(key))
+    others = Pairs(
+        (key, None if is_empty(value) else value) for key, value in dict(fields).items() if not _is_tags(key)
+    )
     return others, list(dict.fromkeys(tags)), problem
 
 
@@ -51,5 +53,7 @@ def _is_tags(key: str) -> bool:
 
 def _listed_tags(value: Any) -> Iterator[str]:
     """From a list, or from one text such as `a, b` or `a b`."""
-    members = value.split("," if "," in value else None) if isinstance(value, str) and not is_empty(value) else list_of(value)
+    members = (
+        value.split("," if "," in value else None) if isinstance(value, str) and not is_empty(value) else list_of(value)
+    )
     return filter(None, (member.strip().lstrip("#") for member in members if isinstance(member, str)))

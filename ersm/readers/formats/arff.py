@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 import re
-import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import replace, dataclass
-import numpy as np
-from ersm.core.arrays import Ragged
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
 from ersm.core.errors import ErsmError
-from ersm.core.notes import Caveat
-from ersm.core.progress import report
-from ersm.core.text import counted, unique_names
+from ersm.core.text import counted
 from ersm.options import ReadOptions
-from ersm.readers.context_draft import ContextDraft, numbered, no_resources
 from ersm.readers.formats import Format
 from ersm.readers.input_file import InputFile
-from ersm.readers.unpacking import check_unzipped
 
 if TYPE_CHECKING:
     from ersm.readers.tables.text_table import TextTable

@@ -2,20 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import re
-import struct
-from collections.abc import Iterator, Sequence
-from dataclasses import replace, dataclass
-import numpy as np
-from ersm.core.arrays import Ragged
 from ersm.core.errors import ErsmError
-from ersm.core.notes import Caveat
-from ersm.core.progress import report
-from ersm.core.text import counted, unique_names
 from ersm.options import ReadOptions
-from ersm.readers.context_draft import ContextDraft, numbered, no_resources
 from ersm.readers.formats import Format
 from ersm.readers.input_file import InputFile
 from ersm.readers.unpacking import check_unzipped

@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 import re
-import struct
-from collections.abc import Iterator, Sequence
-from dataclasses import replace, dataclass
-import numpy as np
+
 from ersm.core.arrays import Ragged
 from ersm.core.errors import ErsmError
 from ersm.core.notes import Caveat
-from ersm.core.progress import report
-from ersm.core.text import counted, unique_names
 from ersm.options import ReadOptions
-from ersm.readers.context_draft import ContextDraft, numbered, no_resources
+from ersm.readers.context_draft import ContextDraft, formal_context
 from ersm.readers.formats import Format
 from ersm.readers.input_file import InputFile
-from ersm.readers.unpacking import check_unzipped
-from ersm.readers.context_draft import formal_context
 from ersm.readers.yaml_json import text_of
 
 _START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<ConceptualSystem[\s>]")
@@ -47,7 +38,8 @@ def read(file: InputFile, options: ReadOptions) -> ContextDraft:
             raise ErsmError(f"{file.name}: {entry.findtext('Name')!r} has the undeclared attribute {unknown.pop()}")
         intents.append(sorted(positions[identifier] for identifier in identifiers))
     object_names, attribute_names = (
-        [text_of(entry.findtext("Name", "").strip(), file.name) for entry in entries] for entries in (objects, attributes)
+        [text_of(entry.findtext("Name", "").strip(), file.name) for entry in entries]
+        for entries in (objects, attributes)
     )
     return formal_context(object_names, attribute_names, Ragged.from_lists(intents))
 

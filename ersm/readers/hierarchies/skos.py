@@ -26,7 +26,9 @@ def read_skos(file: InputFile) -> Hierarchy:
     from rdflib import RDF, SKOS
 
     edges = {*graph.subject_objects(SKOS.broader), *((low, high) for high, low in graph.subject_objects(SKOS.narrower))}
-    concepts = sorted({*graph.subjects(RDF.type, SKOS.Concept), *(concept for edge in edges for concept in edge)}, key=str)
+    concepts = sorted(
+        {*graph.subjects(RDF.type, SKOS.Concept), *(concept for edge in edges for concept in edge)}, key=str
+    )
     if not concepts:
         raise ErsmError(f"{file.name} is RDF or OWL with no SKOS concepts; of an OWL ontology, use the OBO form")
     hierarchy = Hierarchy([(str(concept), None) for concept in concepts])

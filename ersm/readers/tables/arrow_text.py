@@ -71,7 +71,8 @@ def with_pandas_types_as_text(column: Any, metadata: Mapping[bytes, bytes] | Non
 
 
 def _bin_text(ends: Mapping[str, Any], details: Mapping[str, str]) -> str:
-    opening, closing = {"left": "[)", "right": "(]", "both": "[]", "neither": "()"}[details["closed"]]
+    opening = "[" if details["closed"] in ("left", "both") else "("
+    closing = "]" if details["closed"] in ("right", "both") else ")"
     return "" if ends["left"] is None else f"{opening}{ends['left']}, {ends['right']}{closing}"
 
 

@@ -12,7 +12,7 @@ from ersm.readers.tables.text_table import Cells, TextTable
 
 _TAG_NAME = re.compile(r"(?i)(?:\w*[_ ])?(?:tag|hashtag|keyword|term|label|annotation)[_ ]?(?:id|name)?")
 _USER_NAME = re.compile(r"(?i)(?:user|annotator|tagger|curator)[_ ]?(?:id|name)?")
-_RESOURCE_NAME = re.compile(r"(?i:(?:^|[\W_])id|symbol|name|title|resource|item|object|url|file|path|gene)$|[a-z]I[dD]$")
+_RESOURCE_NAME = re.compile(r"(?i:(?:^|[\W_])id|symbol|name|title|resource|item|object|url|file|gene)$|[a-z]I[dD]$")
 _ONTOLOGY_ID = r"^[A-Za-z][A-Za-z_]*:[0-9]{4,}$"
 
 
