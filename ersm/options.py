@@ -52,9 +52,14 @@ class ReadOptions:
     missing: tuple[str, ...] = _option("Further values that mean a missing cell.", "A,B", ())
     decimal: str | None = _option("The decimal mark, where numbers such as 1,234 leave it open.", ".|,")
     date_order: str | None = _option("For dates such as 01/02/2024.", "dmy|mdy|ymd")
-    lowercase: bool = _option("Merge the values of a column that differ only by letter case.", "", False)
+    keep_case: bool = _option("Keep values and tags apart that differ only in letter case.", "", False)
+    lowercase: bool = _option("Put every value of a table in lower case, short codes too.", "", False)
 
     columns: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    # These are filled in while reading, and are no keywords.
+    declared_names: frozenset[str] = frozenset()  # by the --schema
+    earlier_rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # of the index that is being updated
 
     @property
     def allows_baskets(self) -> bool:

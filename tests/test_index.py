@@ -81,7 +81,7 @@ def test_cut_newer_and_foreign_files(index):
         (whole[:-1], "cut short"),
         (whole[:12], "cut short"),
         (whole + b"x", "too long"),
-        (whole[:8] + b"\x02" + whole[9:], "newer"),
+        (whole[:8] + bytes([container.VERSION + 1]) + whole[9:], "newer"),
         (b"", "not an ersm index"),
         (b"PK\x03\x04" + whole, "not an ersm index"),
     ]:

@@ -38,6 +38,7 @@ class Bitmaps:
         self.visit_limit = limits.BITMAP_VISITS
         self._columns = {column.name: column for column in context.columns}
         self.columns: dict[str, Order] = {column.name: column.order for column in context.columns}
+        self.rules = context.rules
         self._tags_column = unique_names(["concepts"], self.columns)[0]
         self.lookup = lookup or ContextLookup(context)
         self._extents = self.lookup.extents
@@ -227,7 +228,7 @@ class Bitmaps:
 
     def _sort(self, label: Label, sorting: Sorting) -> Array:
         resources, column = self.members(label), self._columns[sorting.column]
-        if column.order == "text":
+        if column.numbers is None:
             codes, code_of = np.unique(column.codes[resources], return_inverse=True)
             values = column.values.take(codes)
             ranks = np.full(len(codes), np.nan)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ersm.core.arrays import Array, Ragged
 from ersm.core.text import unique_names
@@ -153,6 +153,10 @@ class Counts(ConceptCounts, Protocol):
     @property
     def columns(self) -> Mapping[str, Order]:
         """The cells that each resource comes with."""
+
+    @property
+    def rules(self) -> Mapping[str, Mapping[str, Any]]:
+        """How each column was read: the keys of its config, and its `unit`, such as `%`. An old index has none."""
 
     @property
     def measures(self) -> Sequence[str]: ...

@@ -114,7 +114,7 @@ def proven_order(values: Strings) -> str | None:
 
 
 def date_order(values: Strings, column: str, usual: str | None) -> str | None:
-    """`usual` is the order that the table's other columns prove."""
+    """The order of a column's dates, or None if they need none. `usual` is what the table's other columns prove."""
     texts = open_dates(values)
     if not (orders := _possible_orders(texts)):
         raise ErsmError(
@@ -129,7 +129,24 @@ def date_order(values: Strings, column: str, usual: str | None) -> str | None:
     return orders[0] if texts else None
 
 
+def are_days(values: Strings) -> Array:
+    """Which values are dates under some order of day, month and year."""
+    is_day = np.zeros(len(values), bool)
+    for order in ORDERS:
+        is_day[~is_day] = ~np.isnan(parse_days(picked(values, ~is_day), order))
+    return is_day
+
+
+def may_be_codes(values: Strings) -> bool:
+    """Whether these dates are all like `2-1-17`, as shelf marks are too, with little to say that they are dates."""
+    if not matching(values, r"^[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{2}$").all():
+        return False
+    is_unpadded = matching(values, r"^[0-9][-.]|[-.][0-9][-.]").any()
+    return bool(is_unpadded) and (len(values) < 8 or proven_order(values) is None)
+
+
 def open_dates(values: Strings) -> list[str]:
+    """The dates in digits alone that do not start with a year of four, so that their order has to be settled."""
     texts = _day_texts(picked(values, matching(values, "^[0-9]{1,2}[-/.][0-9]")))[2]
     return [text for text in texts if _ALL_DIGITS.fullmatch(text) and any(_day(text, order) for order in ORDERS)]
 

@@ -1,33 +1,49 @@
-"""The rules for a whole table: what the user chose, and the rest inferred."""
+"""The rules for a whole table: what the user chose, what an earlier reading settled, and the rest inferred."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from ersm.columns.infer import Customs, Inference
-from ersm.columns.numbers import STRAY_VALUES
+from ersm.columns.caveats import column_caveats
+from ersm.columns.infer import MOST_VALUES, Inference, TableStyle
 from ersm.columns.profile import Profile
 from ersm.columns.rule import Rule
 from ersm.core.errors import ErsmError
+from ersm.core.notes import Caveat
+from ersm.core.progress import report
 from ersm.core.text import counted
 from ersm.model.names import require_column
 from ersm.options import ReadOptions
 
+_WIDE_MARKS = 8  # so many columns of 0 and 1 are marks, whatever else the table holds
+_NAMING_KEYS = ("kind", "type", "limits", "separator", "brackets", "path")  # of a rule: they decide the concepts' names
+
 
 @dataclass(frozen=True)
 class Plan:
-    rules: dict[str, Rule]
+    rules: dict[str, Rule]  # of every column but the hidden
     id: str | None
     weight: str | None
     measures: list[str]
-    remarks: list[str]
+    caveats: list[Caveat]
+    hidden: list[str]
 
     def lines(self) -> list[str]:
-        """How each column was read."""
+        """How each column was read, and then the caveats."""
         width = min(40, max(map(len, self.rules), default=0))
         marks = [name for name, rule in self.rules.items() if rule.kind == "mark"]
-        summary = [f"a cross table: {counted(len(marks), 'column')} of marks, each a concept"] if marks else []
+        lines = [f"a cross table: {counted(len(marks), 'column')} of marks, each a concept"] if marks else []
         listed = {name: rule for name, rule in self.rules.items() if rule.kind != "mark" or len(marks) <= 40}
-        return summary + [f"  {name:{width}}  {rule}" for name, rule in listed.items()] + self.remarks
+        listed |= dict.fromkeys(self.hidden, Rule("hidden"))
+        return [*lines, *(f"  {name:{width}}  {rule}" for name, rule in listed.items()), *self.caveats]
+
+    def settled(self) -> dict[str, dict[str, Any]]:
+        """Each column's rule in plain values, for an index to keep. A blank column has settled nothing."""
+        return {
+            name: rule.summary() | {"is_id": name == self.id}
+            for name, rule in self.rules.items()
+            if rule.note != "blank throughout"
+        }
 
 
 def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal_comma: bool = False) -> Plan:
@@ -36,49 +52,103 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
     weight = None if options.weight is None else require_column(options.weight, names, "--weight")
     measures = [require_column(name, names, "--measures") for name in options.measures]
     facets = None if options.facets is None else {require_column(name, names, "--facets") for name in options.facets}
-    known = set(names)
-    given = {
-        name if name in known else require_column(name, names, "columns"): dict(fields)
-        for name, fields in options.columns.items()
-    }
     roles = dict.fromkeys(measures, "a measure") | {weight: "the weight", key: "the id"}
-    given = {name: ({"lowercase": True} if options.lowercase else {}) | given.get(name, {}) for name in names}
-    for name in facets or ():
-        if given[name].get("kind") == "shown":
-            del given[name]["kind"]
+    given = _given_fields(names, options, facets or set())
     if weight is not None:
         given[weight]["type"] = "number"
+    hidden = [name for name in names if given[name].get("kind") == "hidden"]
+    if needed := next((name for name in hidden if name in roles), None):
+        raise ErsmError(f"column {needed!r} is {roles[needed]}, so it cannot be hidden")
+    if hidden and len(hidden) == len(names):
+        raise ErsmError("every column is hidden")
 
-    columns = [Inference(profile, given[profile.name], options.missing) for profile in profiles]
-    customs = Customs(
+    columns = [
+        _inference(profile, given[profile.name], options, profile.name in measures)
+        for profile in profiles
+        if profile.name not in hidden
+    ]
+    style = TableStyle(
         options.decimal
         or _agreed(column.shows_decimal for column in columns)
         or ("?" if may_use_decimal_comma else None),
         options.date_order or _agreed(column.shows_date_order for column in columns),
         options.date_order is not None,
     )
-    is_cross = _is_cross_table([column for column in columns if column.name not in roles])
+    free = [column for column in columns if column.name not in roles]
+    is_cross = _is_cross_table(free)
+    has_many_marks = sum(column.is_marks and column.distinct > 0 for column in free) >= _WIDE_MARKS
 
     rules = {}
-    for column in columns:
-        name = column.name
+    for done, column in enumerate(columns):
+        report("reading the columns", done / len(columns))
+        name, is_open = column.name, "kind" not in column.given
         is_facet = name in facets if facets is not None else None
-        holds_names = is_cross and not column.is_marks and not column.is_named_as_prose
-        if is_facet is None and "kind" not in column.given and (name in roles or holds_names):
+        holds_names = is_cross and not column.is_marks and not column.hints.is_prose
+        if is_facet is None and is_open and (name in roles or holds_names):
             is_facet = False
-        if is_cross and column.is_marks and is_facet is not False and "kind" not in column.given:
-            rules[name] = Rule("mark", missing=column.missing)
+        is_mark = column.is_marks and is_facet is not False and is_open
+        if is_mark and is_cross:
+            rule = Rule("mark", missing=column.missing)
         else:
-            rules[name] = column.rule(customs, is_facet)
-        if name in measures and rules[name].type != "number":
+            rule = column.rule(_with_earlier(style, options.earlier_rules.get(name)), is_facet)
+            if is_mark and has_many_marks and column.distinct:
+                rule = Rule("mark", rule.type, rule.missing)
+        if name in measures and rule.type != "number":
             raise ErsmError(f"--measures: {name!r} is not a column of numbers")
+        rules[name] = replace(rule, declared=options.declared_names)
 
     if key is None:
-        key = _naming_column([column for column in columns if column.name not in roles], rules, is_cross)
+        earlier = (name for name, rule in options.earlier_rules.items() if rule.get("is_id") and name in rules)
+        key = next(earlier, None) or _naming_column(free, rules, is_cross)
     for holder, role in (roles | {key: "the id"}).items():
         if holder is not None and rules[holder].kind == "shown":
             rules[holder] = replace(rules[holder], note=role)
-    return Plan(rules, key, weight, measures, list(_remarks(columns, rules)))
+    caveats = [caveat for column in columns for caveat in column_caveats(column, rules[column.name])]
+    return Plan(rules, key, weight, measures, caveats, hidden)
+
+
+def _given_fields(names: list[str], options: ReadOptions, facets: set[str]) -> dict[str, dict[str, Any]]:
+    """For each column, the fields of its rule that the flags and the config set."""
+    by_flags = {name: True for name in ("lowercase", "keep_case") if getattr(options, name)}
+    given: dict[str, dict[str, Any]] = {name: dict(by_flags) for name in names}
+    for name, fields in options.columns.items():
+        given[name if name in given else require_column(name, names, "columns")].update(fields)
+    for name in facets:
+        if given[name].get("kind") in ("shown", "hidden"):
+            del given[name]["kind"]
+    return given
+
+
+def _inference(profile: Profile, given: dict[str, Any], options: ReadOptions, is_measure: bool) -> Inference:
+    """Where an index is brought up to date, what decided the names of its concepts is taken as given."""
+    column = Inference(profile, given, options.missing)
+    earlier = options.earlier_rules.get(profile.name)
+    if earlier is not None and _still_fits(earlier, column):
+        kept = {key: earlier[key] for key in _NAMING_KEYS if key in earlier}
+        column = Inference(profile, {"path": ""} | kept | given, options.missing)
+        column.is_remembered = "type" not in given
+    elif (
+        is_measure and "type" not in given and column.type != "number" and column.is_mostly("number")
+    ):  # such as whole numbers of 19 digits
+        column = Inference(profile, given | {"type": "number"}, options.missing)
+    return column
+
+
+def _still_fits(earlier: Mapping[str, Any], column: Inference) -> bool:
+    if earlier["kind"] == "mark":
+        return column.is_marks or "kind" in column.given
+    if earlier["kind"] in ("values", "years") and column.distinct > MOST_VALUES:
+        return False
+    return earlier["type"] in ("text", column.type) or column.is_mostly(earlier["type"])
+
+
+def _with_earlier(style: TableStyle, earlier: Mapping[str, Any] | None) -> TableStyle:
+    """An earlier reading settles what the values now leave open."""
+    if earlier is None:
+        return style
+    return style._replace(
+        decimal=earlier.get("decimal", style.decimal), date_order=style.date_order or earlier.get("date_order")
+    )
 
 
 def _agreed(shown: Iterable[str | None]) -> str | None:
@@ -86,38 +156,29 @@ def _agreed(shown: Iterable[str | None]) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _remarks(columns: Sequence[Inference], rules: dict[str, Rule]) -> Iterator[str]:
-    for column in columns:
-        rule = rules[column.name]
-        if rule.kind == "values" and rule.type == "text" and not rule.lowercase and (twins := column.case_twins()):
-            yield f"{column.name}: values such as {twins[0]!r} and {twins[1]!r} stay apart; --lowercase merges them"
-        if strays := column.strays(rule):
-            listed = ", ".join(repr(stray[:30]) for stray in strays[:STRAY_VALUES])
-            yield f"{column.name}: text among the {rule.type}s, such as {listed}, stays text; --missing leaves it out"
-
-
 def _is_cross_table(columns: Sequence[Inference]) -> bool:
-    """Marks throughout, apart from names and remarks."""
-    others = [column for column in columns if not column.is_marks and not column.is_named_as_prose]
+    """Whether it holds marks throughout, apart from names and remarks."""
+    others = [column for column in columns if not column.is_marks and not column.hints.is_prose]
     has_marks = any(column.distinct for column in columns if column.is_marks)
     return has_marks and all(_holds_names(column, column is columns[0], len(others) == 1) for column in others)
 
 
 def _holds_names(column: Inference, is_first: bool, is_alone: bool) -> bool:
-    if column.is_named_as_key:
+    if column.hints.is_key:
         return column.distinct * 2 > column.present
-    if column.decimals:
+    if column.number_style.decimals:
         return is_first and column.is_counter
     return (is_first or is_alone) and column.distinct >= 0.75 * column.profile.rows
 
 
 def _naming_column(columns: Sequence[Inference], rules: dict[str, Rule], is_cross: bool) -> str | None:
-    for column in sorted(columns, key=lambda column: (column.is_named_as_prose, column.present < column.profile.rows)):
+    """The column whose cells name the resources, if any does."""
+    for column in sorted(columns, key=lambda column: (column.hints.is_prose, column.present < column.profile.rows)):
         rule = rules[column.name]
-        is_patchy = column.present < column.profile.rows and not (column is columns[0] or column.is_named_as_key)
+        is_patchy = column.present < column.profile.rows and not (column is columns[0] or column.hints.is_key)
         if rule.kind != "shown" or (is_cross and column.is_marks) or is_patchy or not column.present:
             continue
-        if is_cross or (column.is_unique and (rule.type == "text" or rule.note == "a key" or column.is_named_as_key)):
+        if is_cross or (column.is_unique and (rule.type == "text" or rule.note == "a key" or column.hints.is_key)):
             return column.name
         if column is columns[0] and rule.type == "text" and column.distinct >= 0.99 * column.present:
             return column.name

@@ -17,6 +17,7 @@ class Profile:
     unseen_values: int = 0
     quantiles: Callable[[Rule], list[float]] | None = None  # needed where some values are unseen
     is_list: bool = False  # by its type
+    order: tuple[str, ...] = ()  # of ordered categories: their texts, lowest first
 
     @property
     def unseen_rows(self) -> int:

@@ -18,16 +18,18 @@ def count_cap(total: int, commonest: int) -> int:
 
 
 def quantiles(numbers: Array, counts: Array) -> list[float]:
-    """From the least to the greatest. The numbers are distinct and ascending."""
+    """The quantiles, from the least to the greatest, of distinct ascending numbers that occur `counts` times."""
     running = np.cumsum(np.minimum(counts, count_cap(int(counts.sum()), int(counts.max()))))
     return quantiles_at(numbers, running)
 
 
 def quantiles_at(numbers: Array, running: Array) -> list[float]:
+    """The quantiles of ascending numbers, given the running total of their counts."""
     return list(map(float, numbers[np.searchsorted(running * QUANTILES, np.arange(QUANTILES + 1) * running[-1])]))
 
 
 def range_limits(quantiles: Sequence[float], rows: int) -> tuple[tuple[float, ...], ...]:
+    """The limits of a coarse and a fine level. Where the quantiles are whole numbers, so are the limits."""
     least, greatest = quantiles[0], quantiles[-1]
     coarse, fine = (3, 6) if rows < _FEW_ROWS else (4, 12)
     cuts: set[float] = set()
@@ -43,6 +45,8 @@ def range_limits(quantiles: Sequence[float], rows: int) -> tuple[tuple[float, ..
     inner = levels[-1] or [least, greatest]
     first = _roundest(least - (inner[0] - least), least, least)
     margin = (greatest - inner[-1]) / 2 or (greatest - least) / 4 or 1
+    if all(number.is_integer() for number in quantiles):
+        margin = max(margin, 1)
     last = _roundest(math.nextafter(greatest, math.inf), greatest + margin, greatest)
     return tuple(dict.fromkeys((first, *level, last) for level in levels))
 

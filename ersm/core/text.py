@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+NUMBER_MARK, NUMBER_WIDTH = "\x01", 20  # in a sort key, a number comes before any other character, and is padded
+_DIGITS = re.compile("([0-9]+)")
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(0x20)} | {0x7F: 0x2421}
 _UNSHOWABLE = [
     *range(0x80, 0xA0),
@@ -51,11 +53,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def natural_key(text: str) -> tuple[list[str], str]:
-    """Sorts `a2` before `a10`."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
-    return parts, text
+def natural_key(text: str) -> tuple[str, str]:
+    """Sorts in any letter case, and `a2` before `a10`. `ersm.sql.folding` makes the same key in a database."""
+    parts = _DIGITS.split(text.casefold())
+    parts[1::2] = [NUMBER_MARK + digits.lstrip("0").zfill(NUMBER_WIDTH) for digits in parts[1::2]]
+    return "".join(parts), text
 
 
 def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

@@ -52,6 +52,8 @@ def bounds(counts: Counts, column: str, text: str) -> Bounds:
 
 def _percentage(counts: Counts, column: str, percent: float) -> float:
     """20% is 20 among cells that are written so, and 0.2 among fractions."""
+    if counts.rules.get(column, {}).get("unit") == "%":
+        return percent
     beyond_one = any_of([Between(column, high=-1), Between(column, low=1, with_low=False)])
     if counts.cards((), [beyond_one])[0]:
         return percent

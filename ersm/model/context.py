@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Column:
     codes: Array
     values: Texts
     order: Order = "text"
-    numbers: Array | None = None  # for each value: the number, or a day as yyyymmdd; else NaN
+    numbers: Array | None = None  # for each value: the number, a day as yyyymmdd, or an ordered text's place
 
     def cells(self, resources: Array) -> list[str]:
         codes = self.codes[resources]
@@ -73,6 +73,7 @@ class Context:
     columns: list[Column] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
     tagged: bool = False  # some concepts come from tags, which no column shows
+    rules: dict[str, dict[str, Any]] = field(default_factory=dict)  # how each column was read; see `Plan.settled`
 
     def __len__(self) -> int:
         return len(self.positions)

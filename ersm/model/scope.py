@@ -41,11 +41,11 @@ class TextTest:
     any_case: bool = False
 
     def matches(self, values: Sequence[str]) -> Array:
-        text = self.text.lower()
+        text = self.text.casefold()
         if not self.whole:
-            found = (bool(value) and text in value.lower() for value in values)
+            found = (bool(value) and text in value.casefold() for value in values)
         elif self.any_case:
-            found = (value.lower() == text for value in values)
+            found = (value.casefold() == text for value in values)
         else:
             found = (value == self.text for value in values)
         return np.fromiter(found, bool, len(values))

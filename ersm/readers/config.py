@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from ersm.columns.rule import DATE_ORDERS, Kind, Rule
+from ersm.columns.rule import DATE_ORDERS, RULE_KEYS, Kind
 from ersm.core.errors import ErsmError, suggestions
 from ersm.core.exact import as_float
 from ersm.model.context import Order
@@ -20,9 +20,8 @@ from ersm.readers.yaml_json import fields_of, from_python, is_empty, list_of, pa
 if TYPE_CHECKING:
     from ersm.columns.plan import Plan
 
-_OPTIONS = {field.name: field for field in dataclasses.fields(ReadOptions)}
-_RULE_KEYS = tuple(field.name for field in dataclasses.fields(Rule) if field.name != "note")
-_TYPE_OF_KIND = {"ranges": "number", "dates": "date", "list": "text", "mark": "text"}
+_OPTIONS = {field.name: field for field in dataclasses.fields(ReadOptions) if field.metadata or field.name == "columns"}
+_TYPE_OF_KIND = {"ranges": "number", "years": "number", "dates": "date", "list": "text"}
 _CHOICES = {
     "decimal": (".", ","),
     "date_order": tuple(DATE_ORDERS),
@@ -60,7 +59,7 @@ def make_options(keywords: Mapping[str, Any]) -> ReadOptions:
 def _checked(key: str, value: Any, where: str) -> Any:
     if key == "columns":
         return {name: _rule_fields(fields, f"{where}: {name}") for name, fields in pairs_of(value, where)}
-    if key in ("facets", "measures", "missing", "relations"):
+    if key in ("facets", "measures", "missing", "relations", "units", "order"):
         listed = map(unquoted, split_terms(value)) if isinstance(value, str) else list_of(value)
         return tuple(text_of(member, where) for member in listed)
     if key == "limits":
@@ -70,7 +69,7 @@ def _checked(key: str, value: Any, where: str) -> Any:
         _require(all(math.isfinite(limit) for level in limits for limit in level), where, "numbers", value)
         return limits
     text = text_of(value, where)
-    if key in ("no_header", "show_sql", "brackets", "lowercase"):
+    if key in ("no_header", "show_sql", "brackets", "lowercase", "keep_case"):
         _require(text.lower() in ("true", "false", "yes", "no"), where, "true or false", text)
         return text.lower() in ("true", "yes")
     if key in ("epsilon", "timeout"):
@@ -86,6 +85,8 @@ def _checked(key: str, value: Any, where: str) -> Any:
         return int(text)
     if key == "format":
         return resolve_format_name(text, where)
+    if key == "separator":
+        _require(bool(text), where, "one character or more", text)
     if key in _CHOICES:
         text = text.lower()
         _require(text in _CHOICES[key], where, f"one of {' '.join(_CHOICES[key])}", text)
@@ -103,34 +104,45 @@ def _require(holds: bool, where: str, wanted: str, value: object) -> None:
 
 
 def _rule_fields(value: Any, where: str) -> dict[str, Any]:
-    fields = {"kind": value} if isinstance(value, str) else fields_of(value, _RULE_KEYS, where)
+    fields = {"kind": value} if isinstance(value, str) else fields_of(value, RULE_KEYS, where)
     rule = {key: _checked(key, member, f"{where}: {key}") for key, member in fields.items()}
     if (needed := _TYPE_OF_KIND.get(rule.get("kind", ""))) and "type" in rule:
         _require(rule["type"] == needed, f"{where}: the type of kind {rule['kind']}", needed, rule["type"])
     return rule
 
 
+def given_options(options: ReadOptions) -> dict[str, Any]:
+    """What differs from the defaults, in plain values that `make_options` takes from any folder.
+
+    A `--config` is replaced by what it said.
+    """
+    given: dict[str, Any] = {}
+    for key, field in _OPTIONS.items():
+        if key not in ("config", "show_sql") and (value := getattr(options, key)) not in (field.default, {}):
+            is_file = field.metadata.get("metavar") == "FILE"
+            given[key] = os.path.abspath(os.path.expanduser(value)) if is_file else _plain(value)
+    return given
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(member) for key, member in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(member) for member in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def config_text(options: ReadOptions, plan: "Plan | None") -> str:
+    """YAML for `--config`: the options that were given, and with a `plan` the whole rule of every column."""
     import yaml
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, tuple | list):
-            return [plain(member) for member in value]
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-
-    config: dict[str, Any] = {}
-    for key, field in _OPTIONS.items():
-        if key not in ("config", "columns", "facets", "show_sql") and (value := getattr(options, key)) != field.default:
-            config[key] = os.path.abspath(value) if field.metadata["metavar"] == "FILE" else plain(value)
+    config = given_options(options)
     if plan:
-        config |= {"id": plan.id} if plan.id else {}
-        defaults = Rule("values")
-        config["columns"] = {
-            name: {
-                key: plain(getattr(rule, key))
-                for key in _RULE_KEYS
-                if key in ("kind", "type") or getattr(rule, key) != getattr(defaults, key)
-            }
-            for name, rule in plan.rules.items()
-        }
-    return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+        config.pop("facets", None)
+        config.pop("columns", None)
+        if plan.id:
+            config["id"] = plan.id
+        rules = {name: _plain(rule.config()) for name, rule in plan.rules.items()}
+        config["columns"] = rules | dict.fromkeys(plan.hidden, "hidden")
+    flow_style = None if "columns" in config else False
+    return yaml.safe_dump(config, sort_keys=False, default_flow_style=flow_style, allow_unicode=True, width=120)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,7 +27,9 @@ class ContextDraft:
     ids: Column | None = None
     columns: list[Column] = field(default_factory=list)
     plan: "Plan | None" = None
+    tag_rules: dict[str, dict[str, Any]] = field(default_factory=dict)  # for the tag column of tagging rows
     tagged: bool = True
+    first_free_tag: int | None = None  # from this concept on, names are tags as people typed them
 
     def name_resources(self, names: Sequence[str]) -> None:
         self.ids = id_column(unique_names(names))
@@ -47,9 +49,9 @@ class ContextDraft:
         weights = None if self.weights is None or (self.weights == 1).all() else self.weights
         measures = self.plan.measures if self.plan else []
         positions = narrowed(self.positions)
-        return Context(
-            schema, compact, positions, weights, self.ids, self.columns, measures, self.tagged
-        ).heaviest_first()
+        rules = (self.plan.settled() if self.plan else {}) | self.tag_rules
+        context = Context(schema, compact, positions, weights, self.ids, self.columns, measures, self.tagged, rules)
+        return context.heaviest_first()
 
 
 def formal_context(objects: Sequence[str], attributes: Sequence[str], intents: Ragged) -> ContextDraft:

@@ -117,7 +117,7 @@ def _draft(rows: Ragged, names: list[str], positions: Array) -> ContextDraft:
     _check_count(names)
     builder = SchemaBuilder()
     builder.add_tags(names)
-    return ContextDraft(builder, positions, [Block.of(_without_repeats(rows))])
+    return ContextDraft(builder, positions, [Block.of(_without_repeats(rows))], first_free_tag=0)
 
 
 def _without_repeats(rows: Ragged) -> Ragged:

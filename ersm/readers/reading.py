@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ersm.core.arrays import Array
@@ -18,33 +19,38 @@ from ersm.readers.formats import detect_format, format_named
 from ersm.readers.formats.native import read_document
 from ersm.readers.input_file import read_file
 from ersm.readers.item_lists import read_tag_lists
+from ersm.readers.tag_case import merge_tag_case
 from ersm.readers.yaml_json import from_python
 
 if TYPE_CHECKING:
     from ersm.readers.tables.text_table import TextTable
 
-_CELL_OPTIONS = ("missing", "decimal", "date_order", "lowercase")
+_CELL_OPTIONS = ("missing", "decimal", "date_order", "lowercase", "keep_case")
 _FORMATS_OF_LINES = ("csv", "tsv", "xlsx", "baskets")
 
 
 def read(source: Any, options: ReadOptions, notes: list[str]) -> Context:
     """`notes` gains a line for each choice that was made."""
+    options, add_hierarchy = with_schema(options, notes)
     draft = read_draft(source, options, notes)
-    add_hierarchy(draft.builder, options, notes)
+    add_hierarchy(draft.builder)
     return draft.finish(_name(source), options.epsilon)
 
 
-def add_hierarchy(builder: SchemaBuilder, options: ReadOptions, notes: list[str]) -> None:
-    """Lays the --schema file, if there is one, over the concepts."""
+def with_schema(options: ReadOptions, notes: list[str]) -> tuple[ReadOptions, Callable[[SchemaBuilder], None]]:
+    """Reads `--schema`. Returns the options with the names that it declares, and what lays it over the concepts."""
     if options.schema is None:
         if options.relations is not None:
             raise ErsmError("--relations chooses among those of an ontology, which --schema must name")
-        return
+        return options, lambda builder: None
     from ersm.readers.hierarchies import read_hierarchy
     from ersm.readers.hierarchies.terms import apply_hierarchy
 
     file = read_file(options.schema, options.encoding, notes)
-    apply_hierarchy(read_hierarchy(file, options), builder, file.name, notes)
+    hierarchy = read_hierarchy(file, options)
+    terms = {term for edge in hierarchy.edges for term in edge if term is not None}.union(hierarchy.names.values())
+    declared = frozenset(terms.union(term.partition("=")[2] for term in terms))
+    return replace(options, declared_names=declared), partial(apply_hierarchy, hierarchy, name=file.name, notes=notes)
 
 
 def _name(source: Any) -> str:
@@ -85,6 +91,7 @@ def read_draft(source: Any, options: ReadOptions, notes: list[str]) -> ContextDr
         for option in (*COLUMN_OPTIONS, "missing", "lowercase"):
             if getattr(options, option):
                 raise _needs_table(option, source)
+        merge_tag_case(parsed, options, notes)
         return parsed
     from ersm.readers.tables.resources import read_rows
     from ersm.readers.tables.tagging import as_tagging, read_tagging

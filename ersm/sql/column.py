@@ -7,17 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
+from ersm.columns.blocks import shown_values
 from ersm.columns.concepts import numbers_of
 from ersm.columns.rule import NATIVE_SEPARATOR, Rule
 from ersm.core.text import natural_key
 from ersm.model.scope import Between, TextTest
-from ersm.readers.tables.resources import shown_values
 from ersm.sql import syntax
 from ersm.sql.engines.base import SqlEngine
 from ersm.sql.field import Field, Raw
+from ersm.sql.folding import folded, with_padded_numbers
 from ersm.sql.numeric import Numeric, numbers_in, read_as_numbers
 from ersm.sql.relation import Relation
-from ersm.sql.values import Values, trimmed_texts
+from ersm.sql.values import Values, trimmed_texts, without_minutes
 
 FEW_VALUES = 2000  # few enough to name in a query, or to fetch with their counts at every step
 
@@ -56,15 +57,8 @@ class SqlColumn:
             return Values.every(self.relation, Field("date", f"CAST({self.field.key} AS DATE)"), self.name)
         if self.has_few_values or (self.values.is_complete and not self.field.is_textual):
             return self.values
-        return Values.every(self.relation, self._without_minutes() if self.field.is_textual else self.field, self.name)
-
-    def _without_minutes(self) -> Field:
-        """In any spelling of a date, the time is around the first colon: 14:25:07 becomes 10:00."""
-        text = self.text
-        colon = self.engine.position("':'", text)
-        has_time = f"{colon} > 8 AND SUBSTR({text}, {colon} - 1, 1) BETWEEN '0' AND '9'"
-        rounded = self.engine.concat(f"SUBSTR({text}, 1, {colon} - 2)", "'0:00'")
-        return Field("text", f"CASE WHEN {has_time} THEN {rounded} ELSE {text} END")
+        field = Field("text", without_minutes(self.engine, self.text)) if self.field.is_textual else self.field
+        return Values.every(self.relation, field, self.name)
 
     def shown(self, raws: Sequence[Raw]) -> list[str]:
         return self._shown_texts(trimmed_texts(self.field, map(self.field.value, raws)))
@@ -82,6 +76,10 @@ class SqlColumn:
             text = f"REPLACE({text}, {engine.string(NATIVE_SEPARATOR)}, ', ')"
         return f"CASE WHEN {is_missing} THEN NULL ELSE {text} END"
 
+    @cached_property
+    def _folded_sql(self) -> str:
+        return folded(self.relation, self._shown_sql)
+
     def between(self, test: Between) -> str:
         if self.rule.type == "date":
             return self.days.among(np.flatnonzero(test.matches(numbers_in(self.days, self.rule))))
@@ -98,13 +96,10 @@ class SqlColumn:
         engine, text = self.engine, self._shown_sql
         if test.whole and not test.any_case:
             return f"COALESCE({text}, '') = {engine.string(test.text)}"
-        needle = test.text.lower()
-        for letter in sorted(set(needle)):  # SQLite, and PostgreSQL under "C", lower only ASCII
-            if not letter.isascii() and letter != letter.upper() and letter.upper().lower() == letter:
-                text = f"REPLACE({text}, {engine.string(letter.upper())}, {engine.string(letter)})"
+        needle = engine.string(test.text.casefold())
         if test.whole:
-            return f"COALESCE({engine.lower(text)}, '') = {engine.string(needle)}"
-        return f"{engine.position(engine.string(needle), engine.lower(text))} > 0" if needle else f"{text} IS NOT NULL"
+            return f"COALESCE({self._folded_sql}, '') = {needle}"
+        return f"{engine.position(needle, self._folded_sql)} > 0" if test.text else f"{text} IS NOT NULL"
 
     @cached_property
     def comparable(self) -> str:
@@ -115,13 +110,16 @@ class SqlColumn:
 
     @cached_property
     def sort_keys(self) -> list[str]:
-        """NULL for a missing cell."""
+        """SQL to order the rows by, as a file's are ordered. It is NULL for a missing cell."""
         if self.rule.type == "number":
             return [self.numeric.sql]
         if self.rule.type == "date":
             return [self.days.ranked(numbers_in(self.days, self.rule))]
+        if self.rule.order:
+            values = self.values if self.values.is_complete else Values.every(self.relation, self.field, self.name)
+            return [values.ranked(numbers_in(values, self.rule))]
         if not self.has_few_values:
-            return [self.engine.lower(self._shown_sql), self._shown_sql] if self.field.is_textual else [self.field.key]
+            return [with_padded_numbers(self.engine, self._folded_sql), self._shown_sql]
         shown = self._shown_texts(self.values.texts)
         ranks = {text: rank for rank, text in enumerate(sorted(set(shown) - {""}, key=natural_key))}
         return [self.values.ranked(np.array([ranks.get(text) for text in shown], float))]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,10 @@ class SqlCounts:
     @cached_property
     def columns(self) -> dict[str, Order]:
         return {name: column.rule.type for name, column in self.resources.columns.items()}
+
+    @cached_property
+    def rules(self) -> dict[str, dict[str, Any]]:
+        return {name: column.rule.summary() for name, column in self.resources.columns.items()}
 
     @property
     def is_weighted(self) -> bool:

@@ -1,17 +1,21 @@
 """A facet ties a column to concepts. Its entries are values, ranges or members of lists, each with a lowest concept."""
 
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ersm.columns.concepts import NO_CONCEPT, finest_limits, numbers_of, value_concepts
+from ersm.columns.concepts import NO_CONCEPT, ConceptMaker, finest_limits, numbers_of
+from ersm.columns.lists import enclosure_pattern, split_cell
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.columns.strings import strings_of
 from ersm.core import limits
-from ersm.core.arrays import MASK_BITS, Array, run_starts
+from ersm.core.arrays import MASK_BITS, Array, integers, run_starts
 from ersm.core.text import number_text
 from ersm.model.schema import SchemaBuilder
 from ersm.model.scope import Between
@@ -33,19 +37,21 @@ class Facet:
     is_list: bool = False  # a row may have several entries
 
 
-def facets_of(column: SqlColumn, builder: SchemaBuilder) -> list[Facet]:
+def facets_of(column: SqlColumn, builder: SchemaBuilder, notes: list[str]) -> list[Facet]:
+    """Adds the column's concepts to `builder`, and to `notes` what the user must know of them."""
     rule, values = column.rule, column.values
-    if rule.kind == "shown":
+    if not rule.is_facet:
         return []
+    maker = ConceptMaker(builder, column.name, rule, notes)
     if rule.kind == "list" and rule.separator:
-        return [_list_facet(column, rule.separator, builder)]
+        return [_list_facet(column, rule.separator, maker)]
     if rule.type == "date" and rule.kind != "mark":
         values = column.days
     elif rule.kind == "ranges" and rule.type == "number" and not column.has_few_values:
-        return _range_facets(column, builder)
+        return _range_facets(column, maker)
     elif not values.is_complete:
         values = Values.every(column.relation, column.field, column.name)
-    concepts = value_concepts(builder, column.name, rule, values.texts, numbers_of(rule, values.texts))
+    concepts = maker.concepts(values.texts, values.occurrences, numbers_of(rule, values.texts))
     return [_value_facet(values, concepts)]
 
 
@@ -57,7 +63,7 @@ def _value_facet(values: Values, concepts: Array) -> Facet:
     return Facet(values.field.key, concepts, entries_of, values.among, values.engine.most_counted)
 
 
-def _range_facets(column: SqlColumn, builder: SchemaBuilder) -> list[Facet]:
+def _range_facets(column: SqlColumn, maker: ConceptMaker) -> list[Facet]:
     """One for the ranges, and one for the cells that are no numbers."""
     relation, rule, number = column.relation, column.rule, column.numeric.sql
     floors = [*finest_limits(rule), math.inf]
@@ -68,11 +74,11 @@ def _range_facets(column: SqlColumn, builder: SchemaBuilder) -> list[Facet]:
 
     stray_field = replace(column.field, key=syntax.only_if(f"{number} IS NULL", column.field.key), indexed=None)
     strays = column.numeric.strays
-    if strays is None or not strays.is_complete:
+    if strays is None:
         strays = Values.every(relation, stray_field, column.name)
     texts = pa.concat_arrays([strings_of(map(number_text, examples.values())), strays.texts])
-    numbers = np.array([*examples.values(), *[math.nan] * len(strays)])
-    found = value_concepts(builder, column.name, rule, texts, numbers)
+    numbers = np.array([*examples.values(), *(math.nan for _ in strays.items)])
+    found = maker.concepts(texts, np.append(np.ones(len(examples)), strays.occurrences), numbers)
     concepts = np.full(len(steps), NO_CONCEPT)
     concepts[list(examples)] = found[: len(examples)]
 
@@ -84,44 +90,59 @@ def _range_facets(column: SqlColumn, builder: SchemaBuilder) -> list[Facet]:
     return [ranges, _value_facet(replace(strays, field=stray_field), found[len(examples) :])]
 
 
-def _list_facet(column: SqlColumn, separator: str, builder: SchemaBuilder) -> Facet:
-    engine, members = column.engine, _members(column, separator)
+def _list_facet(column: SqlColumn, separator: str, maker: ConceptMaker) -> Facet:
+    """A member is found by searching the cell's text for it, between two separators."""
+    engine, brackets, counts = column.engine, column.rule.brackets, _members(column, separator)
+    members = sorted(counts)
     places = {member: place for place, member in enumerate(members)}
     # A longer separator could be found astride a member's end.
     mark = separator if len(separator) == 1 else NATIVE_SEPARATOR
+    # `rat` is not in `Small (mouse, rat, vole)`, so a member without such a part is sought with those parts emptied.
+    enclosure = enclosure_pattern(brackets) if any(separator in member for member in members) else None
+    emptied = engine.replaced(column.text, enclosure, "()") if enclosure else column.text
 
-    def wrapped(between: str) -> str:
-        text = column.text
+    def has_enclosure(entry: int) -> bool:
+        return bool(enclosure and re.search(enclosure, members[entry]))
+
+    def wrapped(text: str, between: str) -> str:
         if between != separator:
             text = f"REPLACE({text}, {engine.string(separator)}, {engine.string(between)})"
         return engine.concat(engine.string(mark), text, engine.string(mark))
 
+    def has_member(entry: int) -> str:
+        needle = engine.string(mark + members[entry].replace(separator, mark) + mark)
+        return f"{engine.position(needle, wrapped(column.text if has_enclosure(entry) else emptied, mark))} > 0"
+
     def condition(entries: Array) -> str:
         if len(members) - len(entries) < min(len(entries), _MOST_STRIPPED):
-            left = wrapped(mark * 2)
-            for other in np.setdiff1d(np.arange(len(members)), entries):
-                left = f"REPLACE({left}, {engine.string(mark + members[other] + mark)}, '')"
-            return f"{left} <> ''"
-        text, needles = wrapped(mark), (engine.string(mark + members[entry] + mark) for entry in entries)
-        return syntax.any_of(f"{engine.position(needle, text)} > 0" for needle in needles)
+            others = np.setdiff1d(np.arange(len(members)), entries)
+            if not any(map(has_enclosure, others)):  # something is left once all other members are taken out
+                left = wrapped(emptied, mark * 2)
+                for other in others:
+                    left = f"REPLACE({left}, {engine.string(mark + members[other] + mark)}, '')"
+                return f"{left} <> ''"
+        return syntax.any_of(map(has_member, entries))
 
     def entries_of(raw: Raw) -> list[int]:
-        return [] if raw is None else [places[member] for member in str(raw).split(separator) if member in places]
+        written = [] if raw is None else split_cell(str(raw), separator, brackets)
+        return [places[member] for member in written if member in places]
 
-    concepts = value_concepts(builder, column.name, column.rule, strings_of(members), None)
+    concepts = maker.concepts(strings_of(members), integers(map(counts.__getitem__, members)), None)
     most_tested = engine.most_counted if column.values.is_complete else 2 * MASK_BITS
     return Facet(column.text, concepts, entries_of, condition, most_tested, is_list=True)
 
 
-def _members(column: SqlColumn, separator: str) -> list[str]:
-    """As they are written."""
-    relation, cells = column.relation, iter(column.values.items)
+def _members(column: SqlColumn, separator: str) -> Counter[str]:
+    """The members of a column's lists as they are written, and how often each occurs."""
+    relation = column.relation
+    cells: Iterable[Sequence[Any]] = column.values.counts.items()
     if not column.values.is_complete or not all(isinstance(cell, str | None) for cell in column.values.items):
-        groups = f"SELECT {column.text} AS k {relation.rows()} GROUP BY 1"
-        cells = (cell for (cell,) in relation.session.stream(f"SELECT {column.engine.fetched('k')} FROM ({groups}) g"))
-    members: set[str] = set()
-    for cell in cells:
-        members.update(() if cell is None else str(cell).split(separator))
+        groups = f"SELECT {column.text} AS k, COUNT(*) AS n {relation.rows()} GROUP BY 1"
+        cells = relation.session.stream(f"SELECT {column.engine.fetched('k')} AS v, n FROM ({groups}) g")
+    members = Counter[str]()
+    for cell, count in cells:
+        for member in [] if cell is None else split_cell(str(cell), separator, column.rule.brackets):
+            members[member] += count
         if len(members) > limits.CONCEPTS:
             raise too_many_values(column.name)
-    return sorted(members)
+    return members

@@ -11,7 +11,7 @@ from ersm.core.progress import report
 from ersm.model.schema import SchemaBuilder
 from ersm.options import ReadOptions
 from ersm.readers.context_draft import no_resources
-from ersm.readers.reading import add_hierarchy
+from ersm.readers.reading import with_schema
 from ersm.readers.tables.resources import naming_columns, with_declared
 from ersm.readers.tables.text_table import CellEncoder, Cells, TextTable
 from ersm.sql import syntax
@@ -52,13 +52,14 @@ def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts
     profiles = {name: profile for name, (profile, _) in profiled.items()}
     if not all(profile.rows for profile in profiles.values()):
         raise no_resources(relation.name)
+    options, add_hierarchy = with_schema(options, notes)
     plan = make_plan(list(profiles.values()), with_declared(options, relation.primary_key, relation.text_columns))
     notes += plan.lines()
-    columns = {name: SqlColumn(relation, name, plan.rules[name], values) for name, (_, values) in profiled.items()}
+    columns = {name: SqlColumn(relation, name, rule, profiled[name][1]) for name, rule in plan.rules.items()}
 
     builder = SchemaBuilder()
-    facets = [facet for column in columns.values() for facet in facets_of(column, builder)]
-    add_hierarchy(builder, options, notes)
+    facets = [facet for column in columns.values() for facet in facets_of(column, builder, notes)]
+    add_hierarchy(builder)
     concepts = SqlConcepts(builder.finish(), facets)
 
     weight = None if plan.weight is None else _weight(columns[plan.weight])

@@ -1,51 +1,91 @@
-"""What inference needs to know of a column, from a bounded number of its values."""
+"""What inference needs to know of a column, from a bounded number of its values.
 
-from dataclasses import replace
+Those are the commonest, and then whichever rare ones could change the column's type, so that it gets the rule that
+it would get in a file.
+"""
 
 import numpy as np
 
+from ersm.columns.infer import MISSING_WORDS, Inference
+from ersm.columns.number_style import FEW_STRAYS, MOST_STRAYS, candidate_units, may_be_numbers
+from ersm.columns.numbers import is_number, number_pattern
 from ersm.columns.profile import Profile
 from ersm.columns.strings import encoded
 from ersm.core import limits
 from ersm.sql import syntax
 from ersm.sql.numeric import quantiles, read_as_numbers
 from ersm.sql.relation import Relation
-from ersm.sql.values import Values
+from ersm.sql.values import Values, without_minutes
 
-_LONGEST_MARKER = 6
+_LONG_WHOLE = 10**15
 
 
 def profile_column(relation: Relation, name: str, missing: tuple[str, ...]) -> tuple[Profile, Values]:
+    """The profile of a column, and the values that were fetched for it. `missing` is the user's `--missing`."""
     field = relation.fields[name]
     values = Values.commonest(relation, field, limits.SQL_PROFILED_VALUES)
-    rows, unseen = sum(values.counts.values()), 0
-    if not values.is_complete:
-        values = _with_markers(relation, values, missing)
-        groups = f"SELECT COUNT(*) AS n {relation.rows()} GROUP BY {field.key}"
-        distinct, total = relation.session.query(f"SELECT COUNT(*), COALESCE(SUM(n), 0) FROM ({groups}) g")[0]
-        rows, unseen = int(total), max(0, distinct - len(values))
+    if values.is_complete:
+        return _profile(relation, name, values, sum(values.counts.values()), 0), values
+    # In a file, cells that differ only by the blanks around them are one value, and so are NULL and no text.
+    cell = f"COALESCE({relation.engine.trimmed(field.key)}, '')" if field.storage == "text" else field.key
+    if field.storage == "any":
+        cell = f"CASE WHEN TYPEOF({cell}) = 'text' THEN {relation.engine.trimmed(cell)} ELSE COALESCE({cell}, '') END"
+    groups = f"SELECT {cell} AS k, COUNT(*) AS n {relation.rows()} GROUP BY 1"
+    distinct, rows = map(int, relation.session.query(f"SELECT COUNT(*), COALESCE(SUM(n), 0) FROM ({groups}) g")[0])
+    values = _with_markers(relation, values, missing)
+    if field.storage in ("text", "any"):
+        column = Inference(_profile(relation, name, values, rows, distinct), {}, missing)
+        if may_be_numbers(column.values, column.distinct):
+            values = _with_number_evidence(relation, values)
+        elif column.looks_like_dates:
+            values |= Values.first_of_each(relation, field, lambda key: without_minutes(relation.engine, key), 1)
+    return _profile(relation, name, values, rows, distinct), values
+
+
+def _profile(relation: Relation, name: str, values: Values, rows: int, distinct: int) -> Profile:
     codes, texts = encoded(values.texts)
-    counts = np.bincount(codes, list(values.counts.values()), len(texts)).astype(np.int64)
-    profile = Profile(
+    return Profile(
         name,
         texts,
-        counts,
+        np.bincount(codes, values.occurrences, len(texts)).astype(np.int64),
         rows,
-        unseen,
+        max(0, distinct - len(texts)),
         lambda rule: quantiles(relation, read_as_numbers(relation, values, rule).sql),
-        is_list=field.storage == "list",
+        is_list=values.field.storage == "list",
     )
-    return profile, values
 
 
 def _with_markers(relation: Relation, values: Values, missing: tuple[str, ...]) -> Values:
-    """Adds what may mean a missing cell, however rare: one `NA` among a million numbers."""
+    """Adds what may mean a missing cell, however rare, and whole numbers that are too long to be amounts."""
     engine, field = relation.engine, values.field
-    text = engine.exact(field.key)
-    conditions = [syntax.one_of(engine.trimmed(text), list(map(engine.string, missing)))]
+    text = engine.trimmed(engine.exact(field.key))
+    conditions = [syntax.one_of(text, list(map(engine.string, missing)))]
     if field.is_textual:
-        conditions.append(f"(LENGTH({text}) <= {_LONGEST_MARKER} AND {engine.parsed(text)} IS NULL)")
-    if (where := syntax.any_of(conditions)) == syntax.NEVER:
-        return values
-    markers = Values.commonest(relation, field, limits.SQL_PROFILED_VALUES, where)
-    return replace(values, counts=values.counts | markers.counts)
+        is_marker = syntax.one_of(engine.lower(text), list(map(engine.string, ["", *MISSING_WORDS])))
+        is_short = f"LENGTH({text}) <= {max(map(len, MISSING_WORDS))} AND {text} NOT BETWEEN '0' AND '9z'"
+        conditions.append(f"CASE WHEN {is_short} THEN {is_marker} ELSE {syntax.NEVER} END")
+    if (where := syntax.any_of(conditions)) != syntax.NEVER:
+        values |= Values.commonest(relation, field, MOST_STRAYS, where)
+    if field.storage in ("integer", "decimal"):
+        values |= Values.commonest(relation, field, 1, f"{field.key} >= {_LONG_WHOLE} OR {field.key} <= -{_LONG_WHOLE}")
+    return values
+
+
+def _with_number_evidence(relation: Relation, values: Values) -> Values:
+    """Adds the first few values of each shape, and those that are no numbers under each style that may fit."""
+    engine, field = relation.engine, values.field
+    is_text = f"TYPEOF({field.key}) <> 'real'" if field.storage == "any" else syntax.ALWAYS
+
+    def shape(key: str) -> str:
+        for digit in "012345678":
+            key = f"REPLACE({key}, '{digit}', '9')"
+        return key
+
+    values |= Values.first_of_each(relation, field, shape, FEW_STRAYS + 1, is_text)
+    texts = Inference(_profile(relation, "", values, 0, 0), {}, ()).values
+    for units in candidate_units(texts):
+        failures = {decimal: int((~is_number(texts, decimal, units)).sum()) for decimal in ".,"}
+        for decimal in (decimal for decimal, count in failures.items() if 0 < count <= MOST_STRAYS):
+            is_a_number = engine.matches(engine.trimmed(engine.exact(field.key)), number_pattern(decimal, units))
+            values |= Values.commonest(relation, field, 2 * MOST_STRAYS, syntax.negated(is_a_number))
+    return values

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ersm.columns.strings import Strings, strings_of
 from ersm.core import limits
-from ersm.core.arrays import Array, run_starts
+from ersm.core.arrays import Array, integers, run_starts
 from ersm.core.errors import LimitError
 from ersm.sql import syntax
 from ersm.sql.engines.base import SqlEngine, SqlRow
@@ -24,9 +24,11 @@ _LONGEST_END = 200  # MySQL sorts long texts by their beginnings only
 
 @dataclass(frozen=True)
 class Values:
+    """Distinct cells of a column as the engine stores them, with how often each occurs."""
+
     engine: SqlEngine
     field: Field
-    counts: dict[Raw, int]  # in the engine's order, NULL included
+    counts: dict[Raw, int]  # NULL included; in the engine's order if complete
     is_complete: bool
 
     @classmethod
@@ -44,6 +46,22 @@ class Values:
             raise too_many_values(column)
         return values
 
+    @classmethod
+    def first_of_each(
+        cls, relation: Relation, field: Field, kind_of: Callable[[str], str], count: int, where: str = syntax.ALWAYS
+    ) -> Values:
+        """The `count` lowest values of each kind. `kind_of` turns the SQL for a value into that for its kind."""
+        engine = relation.engine
+        groups = f"SELECT {field.key} AS k, COUNT(*) AS n {relation.rows(where)} GROUP BY 1"
+        placed = f"SELECT k, n, ROW_NUMBER() OVER (PARTITION BY {kind_of('k')} ORDER BY k) AS place FROM ({groups}) g"
+        rows = relation.session.query(
+            f"SELECT {engine.fetched('k')} AS v, n FROM ({placed}) p WHERE place <= {count} LIMIT {limits.CONCEPTS}"
+        )
+        return cls(engine, field, _counted(field, rows), is_complete=False)
+
+    def __or__(self, other: Values) -> Values:
+        return Values(self.engine, self.field, self.counts | other.counts, is_complete=False)
+
     def __len__(self) -> int:
         return len(self.counts)
 
@@ -54,6 +72,10 @@ class Values:
     @cached_property
     def places(self) -> dict[Raw, int]:
         return {value: place for place, value in enumerate(self.counts)}
+
+    @property
+    def occurrences(self) -> Array:
+        return integers(self.counts.values())
 
     @cached_property
     def texts(self) -> Strings:
@@ -91,6 +113,14 @@ class Values:
 
 def trimmed_texts(field: Field, values: Iterable[Raw]) -> Strings:
     return pc.utf8_trim_whitespace(strings_of(map(field.text, values)))
+
+
+def without_minutes(engine: SqlEngine, text: str) -> str:
+    """SQL that coarsens a date's time and keeps its day. The time is around the first colon: 14:25:07 becomes 10:00."""
+    colon = engine.position("':'", text)
+    has_time = f"{colon} > 8 AND SUBSTR({text}, {colon} - 1, 1) BETWEEN '0' AND '9'"
+    rounded = engine.concat(f"SUBSTR({text}, 1, {colon} - 2)", "'0:00'")
+    return f"CASE WHEN {has_time} THEN {rounded} ELSE {text} END"
 
 
 def too_many_values(column: str) -> LimitError:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 import ersm
@@ -157,3 +159,226 @@ def test_text_among_numbers_is_told(column):
     path = column(["1", "2", "3", "4", "about 5"])
     assert "'about 5', stays text" in notes_of(path)
     assert "stays text" not in notes_of(path, missing="about 5")
+
+
+def caveats(source, **options):
+    return "\n".join(ersm.open(source, **options).caveats)
+
+
+def test_one_double_zero_is_a_number(column):
+    path = column(["2", "3", "00", "10", "0", "5", "2"])
+    assert ersm.open(path).search("x>=3").card == 3
+    assert "leading zeros, as in '00'" in caveats(path)
+    assert views(column(["02134", "90210", "10001", "60601", "94110", "73301"], "y"), facets="y")[0] == {"y=02134"}
+
+
+def test_a_few_words_among_many_numbers(column):
+    words = ["unknown", "ask", "free", "later", "about 4"]
+    assert ersm.open(column([*range(0, 1500, 3), *words])).search("x>=750").card == 250
+    assert ersm.open(column([*range(0, 150, 3), *words])).counts.columns["x"] == "text"
+
+
+def test_flagged_numbers(column):
+    path = column(["812", "905 e", ":", "77 b", "1204", "660 p", "430", "2210 e", ": c", "310"])
+    lattice = ersm.open(path)
+    assert (lattice.search("x>800").card, lattice.search("!x").card) == (4, 2)
+    assert "'77 b', is dropped" in caveats(path)
+    assert views(column([":", "..", "a", "a"]))[:2] == [{"x=:"}, {"x=.."}]
+
+
+@pytest.mark.parametrize(
+    ("cells", "total", "unit"),
+    [
+        (["90 min", "120 min", "90 min"], 300, "min"),
+        (["1 Season", "2 Seasons", "2 Seasons"], 5, "Seasons"),
+        (["1.5kg", "2kg", "2kg"], 5.5, "kg"),
+        (["1,200.5 sec", "3e2 sec", "3e2 sec"], 1800.5, "sec"),
+        (["12 %", "5%", "5%"], 22, "%"),
+    ],
+)
+def test_numbers_with_a_unit(column, cells, total, unit):
+    lattice = ersm.open(column(cells))
+    assert (lattice.root.measure("x").sum, lattice.counts.rules["x"]["unit"]) == (total, unit)
+    assert not lattice.caveats
+
+
+def test_a_percentage_in_a_query_means_what_the_cells_do(column):
+    assert ersm.open(column(["0.1%", "0.5%", "0.9%"])).search("x>0.4%").card == 2
+
+
+def test_a_number_is_found_with_its_unit(column):
+    lattice = ersm.open(column(["36 months", "60 months", "36 months"]))
+    assert lattice.search("x=36 months") == lattice.search("x=36")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["90 min", "2 Seasons"],
+        ["2nd", "22nd"],
+        ["4K", "8K"],
+        ["1 May", "2 May"],
+        ["5 million", "300"],
+        ["9 am", "10 am"],
+    ],
+)
+def test_words_that_are_no_unit(column, cells):
+    assert ersm.open(column(cells * 2)).counts.columns["x"] == "text"
+
+
+def test_one_number_in_two_spellings_is_told(column):
+    sections = column(["1.1", "1.2", "1.10", "1.1"])
+    assert views(sections) == [{"x=1.1"}, {"x=1.2"}, {"x=1.10"}, {"x=1.1"}]
+    assert "1.1 and 1.10 stay apart" in caveats(sections)
+    prices = column(["2.5", "2.50", "3.05"])
+    assert views(prices)[:2] == [{"x=2.5"}] * 2
+    assert "2.5 and 2.50 are one number" in caveats(prices)
+    assert not caveats(column(["1", "1.0", "2"]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_whole_numbers_get_whole_limits(column, seed):
+    rng = random.Random(seed)
+    numbers = [5000 + rng.choice([40, rng.randrange(41), rng.randrange(38, 41)]) for _ in range(1200)]
+    ends = [end for name in ersm.open(column(numbers)).schema.names[1:] for end in name[2:].split("..")]
+    assert ends and all(end.isdecimal() for end in ends)
+
+
+@pytest.mark.parametrize(("name", "odd"), [("year", [0, 9999]), ("x", [1994])])
+def test_years_sit_under_their_decade(column, name, odd):
+    lattice = ersm.open(column([*range(1975, 2022), *range(1990, 1995), *odd], name))
+    assert lattice.search(f"{name}=1980s").card == lattice.search(f"{name}=1980..1990").card == 10
+    assert lattice.search(f"{name}=1991").closed_view == (f"{name}=1991",)
+    assert lattice.search(f"{name}=1991") < lattice.search(f"{name}=1990s")
+
+
+@pytest.mark.parametrize("name", ["flight", "postcode", "ZipCode", "PLZ", "order_number", "fips"])
+def test_numeric_codes_are_not_ranges(column, name):
+    lattice = ersm.open(column([10_000 + at % 50 * 7 for at in range(200)], name))
+    assert not lattice.schema.names
+    assert lattice.search(f"{name}=10007").card == 4
+
+
+@pytest.mark.parametrize("name", ["flight_time", "No. of employees"])
+def test_amounts_are_not_codes(column, name):
+    assert ersm.open(column([at % 50 * 7 for at in range(200)], name)).counts.rules[name]["kind"] == "ranges"
+
+
+def test_sodium_is_not_missing(column):
+    assert views(column(["Na", "K", "Ca", "Mg", "NA"])) == [{"x=Na"}, {"x=K"}, {"x=Ca"}, {"x=Mg"}, set()]
+    assert views(column(["Na", "1", "2"]))[0] == set()
+
+
+def test_codes_that_could_be_dates(column):
+    cells = ["2-1-17", "2-1-18", "2-1-17", "3-2-11"]
+    assert ersm.open(column(cells)).search("x=2-1-17").card == 2
+    assert "--date-order reads them as dates" in caveats(column(cells))
+    assert views(column(cells), date_order="dmy")[0] == {"x=2017-01-02"}
+    assert "--date-order" in refused(column(cells, "date"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "member"),
+    [
+        (["Dog, Small (mouse, rat)", "Cat", "Small (mouse, rat)", "Cat, Dog", "Dog"], "Small (mouse, rat)"),
+        (["[a; b] c; d", "d; e", "e; [a; b] c"], "[a; b] c"),
+        (["['Doe, Jo', 'Li']", "['Li']", "['Li', 'Doe, Jo']"], "Doe, Jo"),
+    ],
+)
+def test_a_separator_in_brackets_or_quotes_does_not_split(column, cells, member):
+    assert ersm.open(column(cells)).search([f'x="{member}"']).card == 2
+
+
+def people(rng, count):
+    return [f"{rng.choice(['Ann', 'Bo', 'Cy', 'Di'])} Name{at}" for at in range(count)]
+
+
+@pytest.mark.parametrize(("name", "separator", "pool"), [("x", ", ", 6000), ("x", "; ", 6000), ("cast", ", ", 90_000)])
+def test_lists_whose_members_seldom_recur(column, name, separator, pool):
+    rng = random.Random(0)
+    names = people(rng, pool)
+    casts = [rng.sample(names, rng.randint(1, 6)) for _ in range(300)]
+    lattice = ersm.open(column(map(separator.join, casts), name))
+    for person in casts[0] + casts[1]:
+        assert lattice.search(f"{name}={person}").card == sum(person in cast for cast in casts)
+
+
+@pytest.mark.parametrize("name", ["x", "author"])
+def test_names_and_addresses_are_not_lists(column, name):
+    rng = random.Random(0)
+    authors = [f"Name{at}, {rng.choice(['Ann', 'Bo'])}{rng.choice(['', ', 1920-1999'])}" for at in range(200)]
+    assert ersm.open(column(authors, name)).counts.rules[name]["kind"] == "shown"
+    places = [f"{at} High St, {rng.choice(['', 'Flat 2, '])}Town{at % 40}, Land{at % 40 // 8}" for at in range(200)]
+    assert ersm.open(column(places, "address")).counts.rules["address"]["kind"] == "shown"
+
+
+CASES = ["pixar", "Pixar", "PIXAR", "Pixar", "mW", "MW"]
+
+
+@pytest.mark.parametrize("shape", ["values", "lists", "tagging rows", "tag lists", "baskets", "document"])
+def test_letter_case_is_merged_under_the_commonest_spelling(file, column, shape):
+    source = {
+        "values": lambda: column(CASES),
+        "lists": lambda: column([f"{cell}|film" for cell in CASES] + ["film"]),
+        "tagging rows": lambda: file("resource,tag\n" + "".join(f"r{at},{tag}\n" for at, tag in enumerate(CASES))),
+        "tag lists": lambda: [[tag, "film"] for tag in CASES],
+        "baskets": lambda: file("".join(f"{tag} film\n" for tag in CASES), "b.dat"),
+        "document": lambda: {"resources": {f"r{at}": {"tags": [tag]} for at, tag in enumerate(CASES)}},
+    }[shape]()
+    lattice = ersm.open(source)
+    values = [concept.value for concept in lattice.schema.concepts]
+    assert {"Pixar", "mW", "MW"} <= set(values) and not {"pixar", "PIXAR"} & set(values)
+    assert lattice.search("pixar").card == 4
+    assert "'PIXAR' is read as 'Pixar', and 1 more" in caveats(source) and "'MW' and 'mW' stay apart" in caveats(source)
+    assert ersm.open(source, keep_case=True).search("pixar").card == 1
+    assert "Pixar" not in caveats(source, keep_case=True)
+
+
+def test_declared_names_keep_their_case(file, column):
+    schema = file("language: [Polish]\nchore: [polish]\nstudio: [PIXAR]\n", "schema.yaml")
+    cells = ["Polish", "polish", "polish", "pixar", "pixar", "PIXAR"]
+    for source in (column(cells), [[cell] for cell in cells]):
+        lattice = ersm.open(source, schema=schema)
+        assert [lattice.search(name).card for name in ("language", "chore", "studio")] == [1, 2, 3]
+    context = file("B\n\n2\n2\n\nr\ns\nPolish\npolish\nX.\n.X\n", "c.cxt")
+    assert views(context) == [{"Polish"}, {"polish"}]
+
+
+def test_paths_merge_at_every_step(column):
+    lattice = ersm.open(column(["game::board", "Game::chess", "game::board", "Game::Board", "game::card"]))
+    assert (lattice.search("x=game").card, lattice.search("x=game::board").card) == (5, 3)
+
+
+def test_many_columns_of_0_and_1_are_marks(file):
+    rows = [["abc"[row % 3], *(int(row % 10 == at) for at in range(10))] for row in range(40)]
+    path = file(
+        "kind," + ",".join(f"v{at}" for at in range(10)) + "\n" + "\n".join(",".join(map(str, r)) for r in rows)
+    )
+    lattice = ersm.open(path)
+    assert views(path)[1] == {"kind=b", "v1"}
+    assert [lattice.search(text).card for text in ("v1", "v1=0", "v1>0", "v1=0, v2=0")] == [4, 36, 4, 32]
+    assert lattice.search("v1=1") == lattice.search("v1")
+    assert lattice.root.measure("v1").mean == 0.1
+    assert views(file("kind,a,b\nx,1,0\nx,0,0\ny,0,1\n"))[0] == {"kind=x", "a=1", "b=0"}
+
+
+def test_ordered_categories_keep_their_names_and_order(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    sizes = pandas.Categorical(["small", "large", None, "medium", "small"], ["small", "medium", "large"], ordered=True)
+    frame = pandas.DataFrame({"size": sizes, "age": pandas.cut([50, 7, 3, 100, 7], [0, 5, 10, 100])})
+    ersm.build(frame, 1).save(tmp_path / "l.idx")
+    for lattice in (ersm.open(frame), ersm.open(tmp_path / "l.idx")):
+        names = [concept.value for concept in lattice.schema.concepts if concept.column]
+        assert names == ["small", "medium", "large", "(0, 5]", "(5, 10]", "(10, 100]"]
+        assert [row.id for row in lattice.root.resources(sort="size")] == ["1", "5", "4", "2", "3"]
+
+
+def test_an_order_in_a_config(column):
+    lattice = ersm.open(column(["high", "low", "odd", "mid", "low"]), columns={"x": {"order": ["low", "mid", "high"]}})
+    assert lattice.schema.names == ["x", "x=low", "x=mid", "x=high", "x=odd"]
+
+
+def test_a_hidden_column(file):
+    path = file("name,a,b\np,x,1\nq,x,2\n")
+    assert ersm.open(path, columns={"b": "hidden"}).root.top(1)[0].cells == {"name": "p", "a": "x"}
+    assert "is the weight, so it cannot be hidden" in refused(path, columns={"b": "hidden"}, weight="b")

@@ -80,6 +80,7 @@ def read_native(document: Any, name: str) -> ContextDraft:
     builder = SchemaBuilder()
     for child, parent in schema_edges(fields.get("schema"), f"{name}: schema"):
         builder.add(Concept(None, child), None if parent is None else builder.add(Concept(None, parent)))
+    declared = len(builder.numbers)
 
     listed = fields.get("users")
     users: dict[str | None, float] = {}
@@ -103,7 +104,7 @@ def read_native(document: Any, name: str) -> ContextDraft:
     by_user, by_resource, by_concept = np.array(taggings, np.int64).reshape(-1, 3).T
     user_weights = np.array([users.get(user, 1.0) for user in user_numbers])
     draft = ContextDraft(builder, numbered(len(ids)), [], Taggings(by_user, by_resource, by_concept, user_weights))
-    draft.weights = np.array(weights)
+    draft.weights, draft.first_free_tag = np.array(weights), declared
     draft.name_resources(ids)
     return draft
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ersm.columns.blocks import column_block
+from ersm.columns.concepts import ConceptMaker
 from ersm.columns.infer import MISSING
 from ersm.columns.plan import make_plan
 from ersm.columns.strings import among, matching, picked, strings_of
@@ -17,7 +19,7 @@ from ersm.model.names import find_column
 from ersm.model.schema import SchemaBuilder
 from ersm.options import TAGGING_OPTIONS, FilePath, ReadOptions
 from ersm.readers.context_draft import ContextDraft, no_resources, numbered
-from ersm.readers.tables.resources import column_block, read_rows, weights_of
+from ersm.readers.tables.resources import read_rows, weights_of
 from ersm.readers.tables.text_table import Cells, TextTable
 
 TableReader = Callable[[FilePath], TextTable]
@@ -78,11 +80,12 @@ def read_tagging(table: TextTable, options: ReadOptions, read_table: TableReader
         tags = _named(tags, read_table(options.tag_names), tag, notes)
         given["kind"] = "values"
     rules = {tag: given | dict(options.columns.get(tag, {}))}
-    tag_options = ReadOptions(facets=(tag,), columns=rules, lowercase=options.lowercase)
+    tag_options = replace(options, id=None, weight=None, measures=(), facets=(tag,), columns=rules)
     plan = make_plan(replace(table, columns={tag: tags}).profiles(), tag_options)
     rule = plan.rules[tag]
-    notes += [f"{tag}: {rule}", *plan.remarks]
-    block = column_block(draft.builder, None, rule, tags, None)
+    notes += [f"{tag}: {rule}", *plan.caveats]
+    block = column_block(ConceptMaker(draft.builder, None, rule, notes), tags.codes, tags.values, None)
+    draft.tag_rules = plan.settled()
     concepts = block.classes.take(block.codes)
     users, user_weights = _users(table, user, options, read_table)
     rows = concepts.owners()
@@ -183,7 +186,7 @@ def _users(table: TextTable, user: str | None, options: ReadOptions, read_table:
 def _weights(table: TextTable, column: str, options: ReadOptions) -> Array:
     alone = replace(table, columns={column: table.columns[column]})
     plan = make_plan(alone.profiles(), ReadOptions(weight=column, decimal=options.decimal), table.may_use_decimal_comma)
-    return weights_of(table, column, plan.rules[column].decimal)
+    return weights_of(table, column, plan.rules[column])
 
 
 def _fill_weights(weights: Array, owners: Array, table: TextTable, column: str, options: ReadOptions) -> None:

@@ -111,6 +111,7 @@ class TextTable:
                 np.bincount(cells.codes, minlength=len(cells.values)),
                 self.rows,
                 is_list=cells.is_list,
+                order=cells.order or (),
             )
             for name, cells in self.columns.items()
         ]
