@@ -29,11 +29,11 @@ from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.comparing import Comparison, compare
-from ersm.findings.ranking import Findings, RankOptions, rank
+from ersm.findings.ranking import Findings, RankOptions, find_ignored, rank
 from ersm.findings.target import Target, likely_targets, read_target
 from ersm.index import store
 from ersm.model.mined import Mined
-from ersm.model.names import require_column
+from ersm.model.names import quoted, require_column
 from ersm.model.scope import Clause, Scope
 from ersm.model.variable import Variable
 
@@ -368,6 +368,11 @@ class Lattice:
         self._home(space)
         options = RankOptions(low, depth, top, min_size, ignore, plain)
         return rank(space, self.target(target), self._column_concepts, options, on_partial)
+
+    def ignorable(self, name: str) -> str:
+        """A column or a tag for `rank` to ignore, as ersm spells it. It raises if there is none of that name."""
+        found = find_ignored(self.whole, self._column_concepts, name)
+        return quoted(found) if isinstance(found, str) else self.schema.names[found]
 
     def compare(self, a: Space, b: Space | None = None) -> Comparison:
         """What tells A from B, or from all other resources. The two may have different scopes."""

@@ -33,6 +33,7 @@ app = new_app()
 def browse(
     source: Source,
     space: Annotated[str, typer.Argument(metavar="[SPACE]", help="Where to start.", show_default=False)] = "",
+    target: Annotated[str | None, typer.Option(metavar="T", help="Show its rate or mean in every list.")] = None,
     theme: Annotated[str | None, typer.Option(metavar="|".join(THEMES), help="The colours.")] = None,
     ascii: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII alone.")] = False,
     no_mouse: Annotated[bool, typer.Option("--no-mouse", help="Leave the mouse to the terminal.")] = False,
@@ -44,7 +45,7 @@ def browse(
     source = replace(source, on_caveat=lambda caveat: None)  # printing would spoil the screen
     settings = load_settings(USUAL_KEYS)
     settings.theme, settings.ascii = theme or settings.theme, ascii or settings.ascii
-    state = _start(source, space)
+    state = _start(source, space).with_target(target)
     if not sys.stderr.isatty():
         raise ErsmError("the browser needs a terminal; for scripts, use ersm search")
     if not sys.stdin.isatty():

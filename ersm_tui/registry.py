@@ -1,7 +1,7 @@
 """Every feature of the browser. A new tab or group of commands is a module, and a line in `FEATURES`."""
 
 from ersm.frontend import Source
-from ersm_tui.actions import export, finding, general, moving, operations, refresh
+from ersm_tui.actions import export, finding, general, moving, operations, refresh, target
 from ersm_tui.actions.help import help_feature
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
@@ -21,6 +21,7 @@ FEATURES: tuple[Feature, ...] = (
     views.FEATURE,
     grid.FEATURE,
     map.FEATURE,
+    target.FEATURE,
     moving.FEATURE,
     export.FEATURE,
     refresh.FEATURE,

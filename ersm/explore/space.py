@@ -184,6 +184,15 @@ class Space:
             return self._listed[0].where(np.array([self._listed[1]]))
         return Spaces(self.lattice, self.backend, np.array([self.number] if self.card else [], np.int64))
 
+    @property
+    def list_length(self) -> int:
+        """Of the list that it came from, or 1."""
+        return len(self._listed[0]) if self._listed else 1
+
+    def lies_in(self, other: Space) -> bool:
+        """Whether its scope and its concepts include the other's. Unlike `<=`, it takes spaces of different scopes."""
+        return self.lattice.scope_key >= other.lattice.scope_key and set(other.intent) <= set(self.intent)
+
     def _key(self) -> tuple[object, ...]:
         return self.lattice.scope_key, self.card, self.closed_view
 

@@ -10,7 +10,7 @@ import numpy as np
 from ersm.core.arrays import NOTHING, Array, integers
 from ersm.core.exact import as_float
 from ersm.explore.space import Owner
-from ersm.model.names import Concept
+from ersm.model.names import Concept, quoted
 from ersm.model.scope import Between, Has, Test, TextTest
 
 _YES_AND_NO = {"yes": "no", "y": "n", "true": "false", "t": "f"}
@@ -43,6 +43,11 @@ class ColumnConcepts:
         children = self._schema.children.take(concepts)
         siblings = children.where(np.isin(children.items, self.values[column]))
         return bool((siblings.mapped(cards).sums() <= cards[concepts]).all())
+
+    def source_of(self, concept: int) -> str:
+        """The name of a value's single-valued column; or a tag's or a list member's own name."""
+        column = self.column_of(concept)
+        return quoted(column) if column is not None and self.is_single_valued(column) else self._schema.names[concept]
 
     def named_by(self, tests: Iterable[Test]) -> tuple[set[str], Array]:
         """The single-valued columns that some tests name, and the concepts that would give their outcome away."""

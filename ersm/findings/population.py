@@ -63,14 +63,26 @@ class Population:
             return log_upper_tail(hits, cards, marked, self.card)
         return log_upper_tail(cards - hits, cards, self.card - marked, self.card)
 
-    def effects(self, cards: Array, sums: Array) -> "Effects":
-        """For groups of this population: how many of each have a number, and the sum of those numbers."""
-        return Effects(self, np.asarray(cards), np.asarray(sums, float))
+    def effects(self, cards: Array, sums: Array, listed: int = 0) -> "Effects":
+        """For groups of this population: how many of each have a number, and the sum of those numbers.
+
+        If they are only some of a list, `listed` is its length.
+        """
+        return Effects(self, np.asarray(cards), np.asarray(sums, float), listed)
 
     def by_concept(self) -> "Effects":
         """For each concept by number, the part of the population that has it."""
+        return self._by_concept
+
+    @cached_property
+    def _by_concept(self) -> "Effects":
         tally = self.space.lattice.variable_tally(self.space, self.variable)
         return self.effects(tally.cards, tally.weights)
+
+    def without(self, concept: int) -> "Effect":
+        """For the part of the population that lacks a concept."""
+        having = self.by_concept()
+        return self.effects(self.card - having.cards[[concept]], self.sum - having.sums[[concept]], having.listed)[0]
 
     def of_spaces(self, spaces: Spaces) -> "Effects":
         """For spaces that lie in this one, in the order of the list's arrays."""
@@ -113,8 +125,9 @@ class Effects(Sequence[Effect]):
     An effect could be chance when a list this long would show one as large in over 5% of shuffles of the target.
     """
 
-    def __init__(self, population: Population, cards: Array, sums: Array) -> None:
+    def __init__(self, population: Population, cards: Array, sums: Array, listed: int = 0) -> None:
         self.population, self.cards, self.sums = population, cards, sums
+        self.listed = max(1, listed, int(self._is_part.sum()))
         self.means = means_of(cards, sums)
         self._is_tested, self._could_be_chance = np.zeros(len(cards), bool), np.ones(len(cards), bool)
 
@@ -128,15 +141,26 @@ class Effects(Sequence[Effect]):
     def _is_part(self) -> Array:
         return np.asarray((self.cards > 0) & (self.cards < self.population.card))
 
-    def _test(self, first: int) -> None:
+    def _test(self, batch: Array) -> None:
         """Settles a batch of groups. A screen reads only a few of thousands."""
-        batch = np.arange(first, min(first + _TESTED_AT_ONCE, len(self)))
         self._is_tested[batch] = True
-        allowed = math.log(SIGNIFICANT / 2 / max(1, self._is_part.sum()))
+        allowed = math.log(SIGNIFICANT / 2 / self.listed)
         for sign in (1, -1):
             if len(groups := batch[self._is_part[batch] & (sign * self.z[batch] > 0)]):
                 tails = self.population.log_tail(self.cards[groups], self.sums[groups], sign)
                 self._could_be_chance[groups] = tails > allowed
+
+    def order(self, low: bool = False, groups: Array | None = None) -> Array:
+        """Positions by falling mean, or with `low` by rising mean: among all groups, or in `groups`.
+
+        Those that could be chance stand between the clearly high and the clearly low, so that no tiny group leads.
+        """
+        groups = np.arange(len(self)) if groups is None else groups
+        self._test(groups[~self._is_tested[groups]])
+        sign = 1 if low else -1
+        side = np.where(self._could_be_chance[groups], 0, np.sign(self.z[groups]))
+        cards = self.cards[groups]
+        return np.lexsort((-cards, sign * np.nan_to_num(self.means[groups]), sign * side, cards == 0))
 
     def __len__(self) -> int:
         return len(self.cards)
@@ -152,7 +176,8 @@ class Effects(Sequence[Effect]):
         if not self.cards[at]:
             return Effect(0, None, None, 0.0, True)
         if not self._is_tested[at]:
-            self._test(at - at % _TESTED_AT_ONCE)
+            first = at - at % _TESTED_AT_ONCE
+            self._test(np.arange(first, min(first + _TESTED_AT_ONCE, len(self))))
         mean = float(self.means[at])
         difference = mean - self.population.mean if self._is_part[at] else 0.0
         return Effect(

@@ -14,7 +14,7 @@ from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, tidy
-from ersm.explore.space import Space
+from ersm.explore.space import Owner, Space
 from ersm.findings.choosing import Choice, Chooser
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.population import Population
@@ -37,6 +37,7 @@ class Finding:
     p: float
     could_be_chance: bool
     words: tuple[str, ...] = field(repr=False, compare=False)  # the view, with `Pclass=1` for `Pclass<2`
+    sources: tuple[str, ...] = field(repr=False, compare=False)  # of each term, as `ignore` takes it
     _within: Space = field(repr=False, compare=False)
 
     @cached_property
@@ -145,7 +146,7 @@ def rank(
     chooser = Chooser(terms, rows.cards, standardized, options.min_size, options.depth, options.top, options.plain)
 
     def findings_of(chosen: list[Choice]) -> Findings:
-        return Findings(target, population, options.low, _findings(chosen, terms, rows, population, options))
+        return Findings(target, population, options.low, _findings(chosen, terms, rows, population, options, columns))
 
     for depth, chosen in enumerate(chooser.deepening(), 1):
         if on_partial and depth < options.depth:
@@ -165,24 +166,30 @@ def _check_varies(target: Target, population: Population) -> None:
 
 def _ignored_concepts(space: Space, columns: ColumnConcepts, ignore: str | Iterable[str]) -> Array:
     """Those of the named columns; and of a named tag, itself and those below it."""
-    lattice, named, parts = space.lattice, set(), []
-    for name in split_terms(ignore) if isinstance(ignore, str) else map(str, ignore):
-        column = find_column(name, list(lattice.counts.columns)) or find_column(
-            unquoted(name), list(lattice.counts.columns)
-        )
-        if column in columns.values:
-            named.add(column)
-        elif (concept := lattice.schema.finder.find(name)) is not None:
-            parts.append(columns.with_descendants(concept))
-        elif column is None and not lattice.counts.columns:
-            raise lattice.schema.finder.unknown(name)
-        elif column is None:
-            named.add(require_column(name, list(lattice.counts.columns), "ignore"))
-    return np.concatenate([columns.given_by(named), *parts])
+    names = split_terms(ignore) if isinstance(ignore, str) else map(str, ignore)
+    found = [find_ignored(space.lattice, columns, name) for name in names]
+    tags = [columns.with_descendants(each) for each in found if isinstance(each, int)]
+    return np.concatenate([columns.given_by({each for each in found if isinstance(each, str)}), *tags])
+
+
+def find_ignored(lattice: Owner, columns: ColumnConcepts, name: str) -> str | int:
+    """The column, or else the concept, that a name in `ignore` stands for."""
+    names = list(lattice.counts.columns)
+    column = find_column(name, names) or find_column(unquoted(name), names)
+    if column not in columns.values and (concept := lattice.schema.finder.find(name)) is not None:
+        return int(concept)
+    if not names:
+        raise lattice.schema.finder.unknown(name)
+    return column or require_column(name, names, "ignore")
 
 
 def _findings(
-    chosen: list[Choice], terms: Terms, rows: MergedRows, population: Population, options: RankOptions
+    chosen: list[Choice],
+    terms: Terms,
+    rows: MergedRows,
+    population: Population,
+    options: RankOptions,
+    columns: ColumnConcepts,
 ) -> list[Finding]:
     if not chosen:
         return []
@@ -208,6 +215,7 @@ def _findings(
                 p=p,
                 could_be_chance=p > SIGNIFICANT,
                 words=tuple(term.plain_name for term in view),
+                sources=tuple(columns.source_of(term.place[0]) for term in view),
                 _within=population.space,
             )
         )

@@ -1,17 +1,20 @@
 """Reads a target: a SPACE, which gives each resource 1 or 0, or a column of numbers."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from ersm.backends.protocols import Backend
 from ersm.core.arrays import NOTHING, Array
 from ersm.core.errors import ErsmError
-from ersm.explore.space import Owner, Space
+from ersm.explore.space import Owner, Space, Spaces
+from ersm.explore.sums import sums_of
 from ersm.findings.columns import ColumnConcepts
-from ersm.findings.population import Population
+from ersm.findings.population import Effect, Effects, Population
 from ersm.model.names import find_column, quoted, require_column, unquoted
 from ersm.model.scope import Has, any_of
 from ersm.model.variable import Indicator, SquaredDeviation, Variable
@@ -54,6 +57,40 @@ class Target:
                 del self._populations[next(iter(self._populations))]
             self._populations[space] = Population(space, self.variable, self.is_rate)
         return self._populations[space]
+
+    def effects_of_list(self, here: Space, spaces: Spaces) -> Effects:
+        """Beside `here` if the spaces divide it, and otherwise beside all resources. In the order of the arrays."""
+        is_inside = spaces.lattice.scope_key >= here.lattice.scope_key and bool((spaces.cards < here.card).all())
+        if is_inside:
+            intents = spaces.backend.intents(spaces.numbers)
+            is_inside = np.isin(intents.items, here.intent).sum() == len(spaces) * len(here.intent)
+        return (self.population(here) if is_inside else self.overall).of_spaces(spaces)
+
+    def effects_from(self, here: Space, spaces: Sequence[Space]) -> list[Effect]:
+        """For a page of any lists. A part of `here` is set beside it, and any other space beside all resources."""
+        population, found = self.population(here), {}
+        batches: dict[tuple[Population, Owner, Backend], list[int]] = defaultdict(list)
+        for at, space in enumerate(spaces):
+            is_part = space.lies_in(here) and space.card < here.card
+            if not space.card:
+                found[at] = self.overall.of(space)
+            elif is_part and (concept := _cutting_concept(here, space)) is not None:
+                found[at] = population.by_concept()[concept]
+            else:
+                batches[population if is_part else self.overall, space.lattice, space.backend].append(at)
+        for (whole, lattice, backend), places in batches.items():
+            batch = Spaces(lattice, backend, np.array([spaces[at].number for at in places]))
+            listed = max(spaces[at].list_length for at in places)
+            found.update(zip(places, whole.effects(*sums_of(batch, self.variable), listed), strict=True))
+        return [found[at] for at in range(len(spaces))]
+
+
+def _cutting_concept(whole: Space, part: Space) -> int | None:
+    """A concept that alone selects the part from the whole, if there is one."""
+    if part.lattice.scope_key != whole.lattice.scope_key:
+        return None
+    cards = whole.lattice.tally(whole).cards
+    return next((concept for concept in part.intent if cards[concept] == part.card), None)
 
 
 def read_target(lattice: Owner, columns: ColumnConcepts, text: str | Iterable[object]) -> Target:

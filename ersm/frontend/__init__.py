@@ -19,6 +19,8 @@ from ersm.exports import records
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
 from ersm.exports.tables import write_csv, write_json, write_resources, write_result
+from ersm.findings.population import Effect, Population
+from ersm.findings.target import Target
 from ersm.frontend.arguments import Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.frontend.source import Source
 from ersm.index import store
@@ -35,11 +37,13 @@ __all__ = [
     "Cancellation",
     "Cancelled",
     "Cell",
+    "Effect",
     "ErsmError",
     "Grid",
     "Label",
     "Lattice",
     "Listener",
+    "Population",
     "Resource",
     "Result",
     "Sorting",
@@ -47,6 +51,7 @@ __all__ = [
     "Space",
     "Spaces",
     "Tally",
+    "Target",
     "UserState",
     "Version",
     "View",

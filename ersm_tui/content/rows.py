@@ -40,6 +40,7 @@ class Row:
     to_parent: int = 0  # how many rows up its parent is
     space: Space | None = None  # if the row stands for one
     concept: int | None = None  # with a card and no space, the row stands for the part of here that has it
+    lacks: int | None = None  # the row stands for the part of here that does not have this concept
     resource: Resource | None = None
     note: str = ""  # the preview
     value: str = ""  # what choosing it in a prompt gives

@@ -7,6 +7,7 @@ import numpy as np
 
 from ersm.frontend import Array, Space, Spaces, integers, natural_key, rounded_text
 from ersm_tui.content.rows import Row, Section
+from ersm_tui.content.target import space_order
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.memory import Memory
 
@@ -76,4 +77,4 @@ class SpaceRows:
             case "name":
                 names = [natural_key(self.name(space)) for space in spaces.unordered()]
                 return np.array(sorted(range(len(names)), key=names.__getitem__), np.intp)
-        return None
+        return space_order(self.state, spaces, self.state.order)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ersm.frontend import ANY, DELTA, ErsmError, Label, Lattice, Sorting, Space, Wording, hit_key
+from ersm.frontend import ANY, DELTA, ErsmError, Label, Lattice, Sorting, Space, Target, Wording, hit_key
+from ersm_tui.state.ranking import RankSettings
 
 Terms = tuple[str, ...]
 DELTAS = (0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1)
@@ -61,6 +62,8 @@ class Exploration:
     all_views: bool = False
     axes: Terms = ()
     amount: tuple[str, str | None] = ("card", None)  # what a grid shows, and of which column
+    target: Target | None = None
+    ranking: RankSettings = field(default_factory=RankSettings)
 
     @classmethod
     def start(cls, lattice: Lattice, space: str = "") -> Exploration:
@@ -74,7 +77,19 @@ class Exploration:
     @property
     def subject(self) -> object:
         """What the figures of every list depend on. When it changes, they are all made again."""
-        return self.place
+        return self.place, self.target
+
+    def with_target(self, text: str | None) -> Exploration:
+        """None clears it."""
+        if text is None:
+            return replace(self, target=None)
+        target = self.lattice.target(text)
+        if not target.overall.varies:
+            raise ErsmError(f"{target.name} is the same for every row that has it, so it cannot be a target")
+        return replace(self, target=target)
+
+    def with_ranking(self, **settings: Any) -> Exploration:
+        return replace(self, ranking=replace(self.ranking, **settings))
 
     @property
     def operation_key(self) -> object:
@@ -134,13 +149,16 @@ class Exploration:
             past=tuple(map(known, self.past)),
             future=tuple(map(known, self.future)),
             axes=known(self.axes),
+            target=self.target and _target_if_known(lattice, self.target.name),
+            ranking=self.ranking.within(lattice),
             sorting=self.sorting if self.sorting and self.sorting.column in lattice.counts.columns else None,
         )
 
     def lost_in(self, newer: Exploration) -> list[str]:
-        """The terms of the search, the marks and the axes that `refreshed` had to drop."""
+        """The terms of the search, the marks and the axes that `refreshed` had to drop; and the target, if it did."""
         terms = [*self.place.terms, *(term for mark in self.marks for term in mark.terms), *self.axes]
-        return [term for term in dict.fromkeys(terms) if not _is_known(newer.lattice, term)]
+        lost = [term for term in dict.fromkeys(terms) if not _is_known(newer.lattice, term)]
+        return [*lost, f"the target {self.target.name}"] if self.target and not newer.target else lost
 
     def toggle_mark(self, place: Place) -> Exploration:
         others = tuple(mark for mark in self.marks if mark.space != place.space)
@@ -199,6 +217,13 @@ def find(lattice: Lattice, space: str | Iterable[str]) -> Place:
     ]
     found = lattice.search(terms)
     return Place(tuple(terms), asked, found, hit_key(found.terms) if found.card else "")
+
+
+def _target_if_known(lattice: Lattice, name: str) -> Target | None:
+    try:
+        return lattice.target(name)
+    except ErsmError:
+        return None
 
 
 def _is_known(lattice: Lattice, term: str) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
 from ersm_tui.content.facets import ORDERS, Facets
+from ersm_tui.content.target import target_orders
 from ersm_tui.panes.lists import ListPane
 from ersm_tui.prompts.prompt import Choice, Prompt, Question
 from ersm_tui.tabs.tab import Tab
@@ -66,7 +67,8 @@ class FacetsTab(Tab):
 
     def sort_choices(self) -> list[Choice]:
         adopt, state = self.browser.adopt, self.browser.state
-        return [Choice(name, about, partial(adopt, state.with_facets(order=name))) for name, about in ORDERS.items()]
+        orders = target_orders(state) | ORDERS
+        return [Choice(name, about, partial(adopt, state.with_facets(order=name))) for name, about in orders.items()]
 
 
 def _whole_schema(browser: Browser) -> None:

@@ -10,6 +10,7 @@ from ersm.frontend import parse_condition, records, write_csv, write_json
 from ersm_tui.browser import Browser
 from ersm_tui.content.lattice import lattice_listing
 from ersm_tui.content.spaces import ORDERS
+from ersm_tui.content.target import target_orders
 from ersm_tui.panes.lists import ListPane
 from ersm_tui.prompts.prompt import Choice, Prompt, Question
 from ersm_tui.state.exploration import Exploration, ListSettings
@@ -73,7 +74,8 @@ class LatticePanel(Tab):
 
     def sort_choices(self) -> list[Choice]:
         adopt, state = self.browser.adopt, self.browser.state
-        return [Choice(name, about, partial(adopt, replace(state, order=name))) for name, about in ORDERS.items()]
+        orders = target_orders(state) | ORDERS
+        return [Choice(name, about, partial(adopt, replace(state, order=name))) for name, about in orders.items()]
 
     def exports(self) -> list[Export]:
         listed = self.pane.spaces

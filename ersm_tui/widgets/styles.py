@@ -28,6 +28,8 @@ _DARK = {
     "problem": "bold red",
     "bar": "blue",
     "weight": "magenta",
+    "higher": "bold yellow",
+    "lower": "bold cyan",
 }
 _LIGHT = _DARK | {
     "": "color(16) on color(231)",
@@ -40,6 +42,8 @@ _LIGHT = _DARK | {
     "problem": "bold color(124)",
     "bar": "color(32)",
     "weight": "color(97)",
+    "higher": "bold color(130)",
+    "lower": "bold color(25)",
 }
 _ASCII = (
     str.maketrans("▸▹▾◆●○…›‹−×·δμ↑↓←→⇒", ">+-#*o~><-x.du^v<>>")

@@ -1,0 +1,115 @@
+"""The target: naming it, and its figures in every list, against pandas."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+import ersm
+from ersm_tui.content.target import brief_text
+from tests.browser.driver import browsing
+from tests.conftest import PENGUINS
+
+BIRDS = pd.read_csv(PENGUINS)
+SEXED = BIRDS.dropna(subset="sex")
+
+
+def styles_of(browser, text):
+    return [segment.style for strip in browser.strips for segment in strip if text in segment.text]
+
+
+async def test_a_typed_target_shows_here_and_overall():
+    async with browsing(PENGUINS, "body_mass_g>5000") as browser:
+        await browser.press("*", "=sex=male", "enter")
+        heavy = SEXED[SEXED.body_mass_g > 5000]
+        here, overall = (heavy.sex == "male").mean(), (SEXED.sex == "male").mean()
+        assert browser.line("target") == f"target sex=male: {here:.0%} here, {overall:.0%} overall"
+        assert "missing in 11 rows" in await browser.press("0")
+        assert "target sex" not in await browser.press("*", "enter")
+
+
+async def test_lists_show_means_and_dim_what_could_be_chance():
+    async with browsing(PENGUINS, size=(160, 48)) as browser:
+        await browser.press("*", "=body_m", "enter")
+        mean, overall = BIRDS[BIRDS.species == "Gentoo"].body_mass_g.mean(), BIRDS.body_mass_g.mean()
+        await browser.press("f", "=gentoo", "enter")
+        assert browser.line("▸ species=Gentoo").endswith(f"{mean:,.0f} {mean - overall:+.0f}")
+        assert not any(style.dim for style in styles_of(browser, "+874"))
+        await browser.press("f", "ctrl+u", "=2009", "enter")
+        assert any(style.dim for style in styles_of(browser, "+8.54"))
+
+
+async def test_one_key_makes_a_value_or_a_column_the_target_and_clears_it():
+    async with browsing(PENGUINS) as browser:
+        assert "target species=Gentoo: 36% overall" in await browser.press("f", "=gentoo", "enter", "T")
+        assert "target species" not in await browser.press("T")
+        assert "target mean(body_mass_g): 4,202" in await browser.press("f", "ctrl+u", "=body_mass_g", "enter", "T")
+        await browser.press("escape", "home", "T")  # a column of text asks which value
+        assert "target species=Adelie: 44% overall" in await browser.press("enter")
+
+
+async def test_a_space_as_the_target_is_what_it_adds():
+    async with browsing(PENGUINS, "Dream") as browser:
+        await browser.press("tab")
+        while browser.browser.row.card > 100:
+            await browser.press("down")
+        part = browser.browser.row.space
+        await browser.press("T")
+        target = browser.browser.state.target
+        assert "Dream" not in target.name
+        assert target.population(browser.browser.state.space).sum == part.card
+
+
+async def test_a_bad_target_stays_in_the_prompt_with_its_cause():
+    async with browsing(PENGUINS) as browser:
+        assert "species=Gentoo" in await browser.press("*", "=gentooo", "enter")
+        assert "cannot be a target" in await browser.press("ctrl+u", "=body_mass_g>0", "enter")
+        assert browser.browser.prompt and browser.browser.state.target is None
+
+
+async def test_the_target_survives_reading_again_or_is_reported_lost(tmp_path):
+    path = shutil.copy(PENGUINS, tmp_path)
+    async with browsing(path) as browser:
+        await browser.press("*", "=gentoo", "enter")
+        BIRDS[BIRDS.species != "Adelie"].to_csv(path, index=False)
+        assert "target species=Gentoo: 65% overall" in await browser.press("r")
+        BIRDS[BIRDS.species != "Gentoo"].to_csv(path, index=False)
+        assert "the target species=Gentoo" in await browser.press("r")
+        assert browser.browser.state.target is None
+
+
+def test_effects_of_any_spaces_agree_with_pandas():
+    lattice = ersm.open(PENGUINS)
+    target, here = lattice.target("body_mass_g"), lattice.search("Biscoe")
+    on_biscoe = BIRDS[BIRDS.island == "Biscoe"]
+    cases = {
+        "Biscoe, Adelie": ("species == 'Adelie'", on_biscoe),
+        "Biscoe, Adelie, male": ("species == 'Adelie' and sex == 'male'", on_biscoe),
+        "Biscoe, !male": ("sex != 'male'", on_biscoe),
+        "Adelie": ("species == 'Adelie'", BIRDS),
+        "Biscoe": ("island == 'Biscoe'", BIRDS),
+    }
+    effects = target.effects_from(here, [lattice.search(text) for text in cases])
+    for effect, (query, whole) in zip(effects, cases.values(), strict=True):
+        masses = whole.query(query).body_mass_g
+        assert (effect.card, effect.difference) == pytest.approx(
+            (masses.count(), masses.mean() - whole.body_mass_g.mean())
+        )
+    without = target.population(here).without(lattice.schema.finder.exact["sex=male"])
+    assert (without.card, without.mean) == pytest.approx((effects[2].card, effects[2].mean))
+
+
+def test_a_tiny_group_does_not_lead_the_order():
+    population = ersm.open(PENGUINS).target("Gentoo").overall
+    effects = population.effects([1, 100, 100, 0, 60, 50], [1, 0, 80, 0, 58, 18])
+    assert effects.order().tolist() == [4, 2, 0, 5, 1, 3]
+    assert effects.order(low=True).tolist() == [1, 5, 0, 2, 4, 3]
+
+
+@pytest.mark.parametrize(
+    ("number", "signed", "text"),
+    [(5076, False, "5,076"), (-1234, True, "−1.2k"), (123456, False, "123k"), (999_700, False, "1M"),
+     (0.12345, True, "+0.12"), (0.00012, False, "1e-4"), (-456_000, True, "−456k"), (3e20, False, "3e+20")],
+)  # fmt: skip
+def test_a_mean_fits_five_cells(number, signed, text):
+    assert brief_text(ersm.open(PENGUINS).target("body_mass_g").overall, number, signed) == text
