@@ -1,6 +1,6 @@
 """Explore tagged or tabular data as a lattice of emerging resource spaces."""
 
-from ersm.api import build, open
+from ersm.api import build, open, update
 from ersm.backends.protocols import Resource
 from ersm.core.errors import DatabaseError, ErsmError, LimitError
 from ersm.diagram.diagram import Diagram
@@ -33,4 +33,5 @@ __all__ = [
     "build",
     "export",
     "open",
+    "update",
 ]

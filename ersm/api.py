@@ -1,6 +1,7 @@
-"""`build` and `open`. Readers, the miner and SQL are imported only for a source that needs them."""
+"""`build`, `update` and `open`. Readers, the miner and SQL are imported only for a source that needs them."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
@@ -13,10 +14,11 @@ from ersm.core.exact import resolve_min_card
 from ersm.core.notes import Caveat
 from ersm.core.text import counted
 from ersm.explore.lookups import listed_names
-from ersm.index import container, store
+from ersm.index import container, origin, store
 from ersm.lattice import Lattice
 from ersm.mining.listener import Listener
-from ersm.model.context import Context
+from ersm.model.context import Context, Origin
+from ersm.model.mined import Mined
 from ersm.options import ReadOptions
 from ersm.sql.address import is_database, public_address
 
@@ -37,28 +39,80 @@ def build(
     `min_card` is a count, a percentage such as `"2%"`, or `"auto"`. `max_memory` is in bytes.
     The other keywords are the reading flags of the command line, such as `facets=["a", "b"]`.
     """
-    from ersm.mining import threshold
-
     listener, notes = listener or Listener(), list[str]()
     if not _is_auto(min_card):
         resolve_min_card(min_card, 1)  # a slip is refused before a long read
     try:
         given, names = _with_names(options | {"epsilon": epsilon}, notes)
-        context = read_context(source, given, notes)
+        context = _read_with_origin(source, given, min_card, notes)
         counts = Bitmaps(context)
         listed = None if names is None else listed_names(counts, names, notes)
     finally:
         for note in notes:
             listener.note(note)
-    memory = max_memory or threshold.default_memory()
-    if _is_auto(min_card):
-        mined = threshold.mine_auto(context, memory, listener)
-        reason = "the whole lattice fits" if mined.min_card == 1 else "the lowest whose lattice fits the budget"
-        notes.append(f"chose min_card {mined.min_card:,} of {counted(len(context), 'resource')}: {reason}")
-        listener.note(notes[-1])
-    else:
-        mined = threshold.mine(context, resolve_min_card(min_card, len(context)), memory, listener)
+    mined = _mine(context, min_card, max_memory, listener, notes)
     return Lattice(counts, mined.min_card, mined, notes, listed=listed)
+
+
+def update(
+    index: str | os.PathLike[str],
+    source: Any = None,
+    min_card: MinCard | None = None,
+    *,
+    max_memory: int | None = None,
+    listener: Listener | None = None,
+) -> Lattice:
+    """Reads an index's source again as it was read before, mines it, and saves the result in the index's place.
+
+    Concepts keep their names, and ranges their limits. `source` and `min_card` replace those that the index remembers.
+    """
+    path, listener = Path(index).expanduser(), listener or Listener()
+    earlier, _ = store.load(path)
+    if earlier.origin is None:
+        raise ErsmError(
+            f"{path} was made by ersm 0.1, and does not know its source. Build it once more, with the flags that you "
+            f"gave then: ersm build SOURCE -o {shlex.quote(str(path))}. From then on it can be updated."
+        )
+    if source is None and (source := earlier.origin.source) is None:
+        raise ErsmError(f"{path} was made from a pipe or a Python object, so name the new data: --from SOURCE")
+    if source == earlier.origin.source and source in earlier.origin.stamps and not origin.stamps_of([source]):
+        raise ErsmError(f"{path} was made from {source}, which is gone or empty; if it has moved, give --from SOURCE")
+    min_card = earlier.origin.min_card if min_card is None else min_card
+    options, notes = replace(read_options(earlier.origin.options), earlier_rules=earlier.rules), list[str]()
+    try:
+        context = origin.with_earlier_spellings(_read_with_origin(source, options, min_card, notes), earlier)
+        notes += origin.differences(context, earlier)
+    finally:
+        for note in notes:
+            listener.note(note)
+    mined = _mine(context, min_card, max_memory, listener, notes)
+    store.save(path, context, mined)
+    return Lattice(Bitmaps(context), mined.min_card, mined, notes)
+
+
+def _read_with_origin(source: Any, options: ReadOptions, min_card: MinCard, notes: list[str]) -> Context:
+    """The context, with what an index needs in order to read it again."""
+    from ersm.readers.config import given_options
+
+    name = address(os.fspath(source)) if isinstance(source, str | os.PathLike) else "-"
+    # Taken first, so that a change during the reading shows. A config is not read again.
+    stamps = origin.stamps_of(input_files(name, replace(options, config=None)))
+    is_lasting = is_database(name) or (name in stamps and not name.startswith(("/dev/std", "/dev/fd/")))
+    made = Origin(name if is_lasting else None, given_options(options), str(min_card), stamps)
+    return replace(read_context(source, options, notes), origin=made)
+
+
+def _mine(context: Context, min_card: MinCard, max_memory: int | None, listener: Listener, notes: list[str]) -> Mined:
+    from ersm.mining import threshold
+
+    memory = max_memory or threshold.default_memory()
+    if not _is_auto(min_card):
+        return threshold.mine(context, resolve_min_card(min_card, len(context)), memory, listener)
+    mined = threshold.mine_auto(context, memory, listener)
+    reason = "the whole lattice fits" if mined.min_card == 1 else "the lowest whose lattice fits the budget"
+    notes.append(f"chose min_card {mined.min_card:,} of {counted(len(context), 'resource')}: {reason}")
+    listener.note(notes[-1])
+    return mined
 
 
 def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattice:
@@ -70,7 +124,11 @@ def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattic
     given, names = _with_names(options, notes)
     if _is_index(source):
         context, mined = store.load(Path(source).expanduser())
-        counts: Any = Bitmaps(_with_measures(context, given, source))
+        changed = _with_options(context, given, source, notes)
+        if changed.schema is not context.schema:
+            mined = None
+            notes.append("its concepts are changed, so the index is explored on demand")
+        counts: Any = Bitmaps(changed)
     elif is_database(source) and given.tag is None and not given.rows:
         from ersm.sql.opening import open_table
 
@@ -147,6 +205,15 @@ def address(source: str) -> str:
     return source if source == "-" else os.path.abspath(os.path.expanduser(source))
 
 
+def input_files(name: str, options: ReadOptions) -> list[str]:
+    """The paths that are read for the source of this `address`, under these options."""
+    named = (getattr(options, field.name) for field in fields(options) if field.metadata.get("metavar") == "FILE")
+    paths = [os.path.abspath(os.path.expanduser(path)) for path in named if path]
+    if name == "-":
+        return paths
+    return [name.partition(":///")[2] if "://" in name and not os.path.exists(name) else name, *paths]
+
+
 def _is_auto(min_card: MinCard) -> bool:
     return str(min_card).strip().lower() == "auto"
 
@@ -155,11 +222,15 @@ def _is_index(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and container.is_index(Path(source).expanduser())
 
 
-def _with_measures(context: Context, options: ReadOptions, source: Any) -> Context:
-    """An index is read already, so of the reading options only the measures can still change."""
+def _with_options(context: Context, options: ReadOptions, source: Any, notes: list[str]) -> Context:
+    """An index is read already, so only its measures and the rules of single columns can still change."""
     defaults = ReadOptions()
-    for name in (field.name for field in fields(options) if field.name != "measures"):
+    for name in (field.name for field in fields(options) if field.name not in ("measures", "read_as")):
         if getattr(options, name) != getattr(defaults, name):
             raise ErsmError(f"{source} is an index, so --{name.replace('_', '-')} cannot apply; give it to ersm build")
+    if options.read_as:
+        from ersm.columns.rereading import with_column_rules
+
+        context = with_column_rules(context, options.read_as, notes)
     lattice = Lattice(Bitmaps(context), 1)
     return replace(context, measures=[lattice.measure_column(name) for name in options.measures] or context.measures)

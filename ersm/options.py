@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 TAGGING_OPTIONS = ("resource", "tag", "user", "user_weight", "tag_names", "resource_table", "user_table")
-COLUMN_OPTIONS = ("id", "weight", "facets", "measures", "columns", "rows", *TAGGING_OPTIONS)
+COLUMN_OPTIONS = ("id", "weight", "facets", "measures", "columns", "read_as", "rows", *TAGGING_OPTIONS)
 FilePath = str | os.PathLike[str]
 
 
@@ -54,6 +54,9 @@ class ReadOptions:
     date_order: str | None = _option("For dates such as 01/02/2024.", "dmy|mdy|ymd")
     keep_case: bool = _option("Keep values and tags apart that differ only in letter case.", "", False)
     lowercase: bool = _option("Put every value of a table in lower case, short codes too.", "", False)
+    read_as: Mapping[str, Mapping[str, Any]] | None = _option(
+        "Rules for columns, as in a config: 'city: shown'.", "YAML"
+    )
 
     columns: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,6 +49,16 @@ def test_format_1_opens_whole(tmp_path):
     state = UserState("/data/birds.idx", path=tmp_path / "state")
     assert state.hits() == {hit_key(["species=Gentoo"]): 2}
     assert (state.bookmarks(), state.searches(), state.problem) == (["species=Gentoo, !sex"], ["island=Dream"], None)
+
+
+def test_format_2_opens_whole(tmp_path):
+    shutil.copy(FIXTURES / "format-2.idx", index := tmp_path / "l.idx")
+    lattice = ersm.open(index)
+    assert (lattice.root.card, lattice.search("Gentoo, male").measures["body_mass_g"].sum) == (270, 323_425)
+    assert set(lattice) == {space for space in ersm.open(index, 39).spaces() if space.card >= 40}
+    updated = ersm.update(index, PENGUINS)
+    assert (updated.min_card, updated.root.card, updated.counts.measures) == (40, 344, ["body_mass_g"])
+    assert set(lattice.schema.names) < set(updated.schema.names)
 
 
 def test_damage_never_changes_an_answer(tmp_path):
@@ -145,3 +156,39 @@ def test_a_build_that_is_stopped_while_saving(index, how, status):
         assert index.read_bytes() == before and len(list(index.parent.iterdir())) <= 2
     subprocess.run(command("build", BOOKS, "-o", index), check=True, capture_output=True)
     assert list(index.parent.iterdir()) == [index]
+
+
+def test_copying_over_an_open_index(tmp_path):
+    """A small one goes on as it was. A large one refuses what it has not yet read, and never mixes the two."""
+    script = """
+import shutil, sys, ersm
+path, other = sys.argv[1:]
+lattice = ersm.open(path)
+shutil.copyfile(other, path)
+try:
+    print([(space.card, space.top(1)[0].id) for space in lattice.search("3").successors])
+except ersm.ErsmError as error:
+    print(error)
+"""
+
+    def after_copying(rows, other_rows, shift):
+        for name, count, by in [("a", rows, 0), ("b", other_rows, shift)]:
+            ersm.build([[str((n + by) % 7), f"tag {n % 11}"] for n in range(count)], 1).save(tmp_path / name)
+        expected = str([(space.card, space.top(1)[0].id) for space in ersm.open(tmp_path / "a").search("3").successors])
+        done = subprocess.run([sys.executable, "-c", script, "a", "b"], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip(), expected
+
+    found, expected = after_copying(20_000, 10, 0)
+    assert found == expected
+    for other_rows in (10, 308_000):
+        assert "overwritten since it was opened" in after_copying(308_000, other_rows, 1)[0]
+
+
+@pytest.mark.parametrize("key", [slice(None, None, -1), slice(5, 5), -1, [-600_000, 3], "mask"], ids=str)
+def test_any_way_of_indexing_reads_its_blocks(tmp_path, key):
+    numbers = np.arange(1, 700_000)
+    with (tmp_path / "l.idx").open("wb") as file:
+        container.write(file, {}, {"a": numbers})
+    key = numbers % 99_999 == 0 if key == "mask" else key
+    assert np.array_equal(container.Container(tmp_path / "l.idx")["a"][key], numbers[key])

@@ -1,4 +1,4 @@
-"""`build`, and the commands that describe a source or an index."""
+"""`build` and `update`, and the commands that describe a source or an index."""
 
 import json
 import re
@@ -21,13 +21,17 @@ from ersm.frontend import (
     records,
     store,
     tell,
+    update_index,
     with_source,
 )
 
 _SIZE = re.compile(r"(?i)\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*([kmgt]?)i?b?\s*")
+MaxMemory = Annotated[str | None, typer.Option(metavar="SIZE", help="The miner's limit, such as 8G.")]
 
 
-def _bytes(size: str) -> int:
+def _bytes(size: str | None) -> int | None:
+    if size is None:
+        return None
     match = _SIZE.fullmatch(size)
     count = int(float(match[1]) * 1024 ** " kmgt".index(match[2].lower() or "m")) if match else 0
     if count < 1 << 20:
@@ -53,19 +57,43 @@ def _summary(lattice: Lattice) -> records.Record:
 def build(
     source: Source,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The index.")] = Path("lattice.idx"),
-    max_memory: Annotated[str | None, typer.Option(metavar="SIZE", help="The miner's limit, such as 8G.")] = None,
+    max_memory: MaxMemory = None,
     as_json: Json = False,
 ) -> None:
     """Mine the lattice and save it as an index."""
     started = time.perf_counter()
     source.check_not_input(output)
     store.check_replaceable(output)
-    memory = None if max_memory is None else _bytes(max_memory)
+    memory = _bytes(max_memory)
     with BuildProgress() as progress:
         lattice = build_lattice(
             source.path, source.min_card or "auto", max_memory=memory, listener=progress, **source.options
         )
     lattice.save(output)
+    _tell_written(lattice, output, started, as_json)
+
+
+def update(
+    index: Annotated[Path, typer.Argument(metavar="INDEX")],
+    source: Annotated[str | None, typer.Option("--from", metavar="SOURCE", help="Where the data is now.")] = None,
+    min_card: Annotated[
+        str | None, typer.Option(metavar="N|P%|auto", help="In place of the one it was built with.")
+    ] = None,
+    max_memory: MaxMemory = None,
+    as_json: Json = False,
+) -> None:
+    """Read an index's source again and mine it. Concepts keep their names, so bookmarks survive."""
+    started = time.perf_counter()
+    with clean_exit():
+        memory = _bytes(max_memory)
+        if source is None and (origin := store.load_origin(index.expanduser())) and origin.source:
+            tell(f"reading {origin.source}")
+        with BuildProgress() as progress:
+            lattice = update_index(index, source, min_card, max_memory=memory, listener=progress)
+        _tell_written(lattice, index, started, as_json)
+
+
+def _tell_written(lattice: Lattice, output: Path, started: float, as_json: bool) -> None:
     summary = _summary(lattice)
     sizes = ", ".join(counted(summary[f"{noun}s"], noun) for noun in ("resource", "concept", "space", "edge"))
     tell(f"wrote {output} in {time.perf_counter() - started:.1f} s: {sizes} at min_card {lattice.min_card:,}")
@@ -84,6 +112,8 @@ def info(source: Source, as_json: Json = False) -> None:
     for note in lattice.notes:
         if note not in lattice.caveats:  # opening has told those
             tell(note)
+    for path in source.changed_files():
+        tell(f"{path} has changed since this index was made; ersm update reads it again")
     for name, value in summary.items():
         shown = ", ".join(value) if isinstance(value, list) else "on demand" if value is None else f"{value:,.12g}"
         text.show([f"{name:10} {shown}"] if shown else [])

@@ -9,6 +9,7 @@ from ersm.frontend import Version, new_app, on_query, tell
 
 COMMANDS: list[Callable[..., None]] = [
     building.build,
+    building.update,
     building.info,
     searching.search,
     findings.rank,

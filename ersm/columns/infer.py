@@ -194,6 +194,7 @@ class Inference:
             rule = self._for_dates(rule, style)
         elif rule.kind != "mark":
             rule = self._for_text(rule)
+        rule = replace(rule, path=rule.path or None)  # an empty one was given so that none is inferred
         if is_facet is False:
             return replace(rule, kind="shown", note="")
         if is_facet or "kind" in self.given or not (reason := self._why_no_facet(rule)):
@@ -253,7 +254,7 @@ class Inference:
                 rule = replace(rule, kind="list", separator=separator, brackets=brackets)
                 members = lists.cleaned(lists.split_cells(members, separator, brackets)[1], brackets)
         path = self.given.get("path", lists.find_path(members))
-        return replace(rule, path=path or None, order=self._order, note=counted(self.distinct, "value"))
+        return replace(rule, path=path, order=self._order, note=counted(self.distinct, "value"))
 
     def _why_no_facet(self, rule: Rule) -> str | None:
         if not self.distinct:

@@ -53,7 +53,8 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
     measures = [require_column(name, names, "--measures") for name in options.measures]
     facets = None if options.facets is None else {require_column(name, names, "--facets") for name in options.facets}
     roles = dict.fromkeys(measures, "a measure") | {weight: "the weight", key: "the id"}
-    given = _given_fields(names, options, facets or set())
+    chosen = {require_column(name, names, "--read-as"): fields for name, fields in (options.read_as or {}).items()}
+    given = _given_fields(names, options, facets or set(), chosen)
     if weight is not None:
         given[weight]["type"] = "number"
     hidden = [name for name in names if given[name].get("kind") == "hidden"]
@@ -82,7 +83,7 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
     for done, column in enumerate(columns):
         report("reading the columns", done / len(columns))
         name, is_open = column.name, "kind" not in column.given
-        is_facet = name in facets if facets is not None else None
+        is_facet = None if facets is None or "kind" in chosen.get(name, ()) else name in facets
         holds_names = is_cross and not column.is_marks and not column.hints.is_prose
         if is_facet is None and is_open and (name in roles or holds_names):
             is_facet = False
@@ -107,8 +108,10 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
     return Plan(rules, key, weight, measures, caveats, hidden)
 
 
-def _given_fields(names: list[str], options: ReadOptions, facets: set[str]) -> dict[str, dict[str, Any]]:
-    """For each column, the fields of its rule that the flags and the config set."""
+def _given_fields(
+    names: list[str], options: ReadOptions, facets: set[str], chosen: Mapping[str, Mapping[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """For each column, the fields of its rule that are set: by the config, then the flags, then `--read-as`."""
     by_flags = {name: True for name in ("lowercase", "keep_case") if getattr(options, name)}
     given: dict[str, dict[str, Any]] = {name: dict(by_flags) for name in names}
     for name, fields in options.columns.items():
@@ -116,6 +119,10 @@ def _given_fields(names: list[str], options: ReadOptions, facets: set[str]) -> d
     for name in facets:
         if given[name].get("kind") in ("shown", "hidden"):
             del given[name]["kind"]
+    for name, fields in chosen.items():
+        is_replaced = "kind" in fields or "type" in fields
+        given[name] = {key: value for key, value in given[name].items() if not is_replaced or key not in _NAMING_KEYS}
+        given[name].update(fields)
     return given
 
 

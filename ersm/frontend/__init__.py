@@ -1,6 +1,7 @@
 """All that the command line and the browser use of the engine. `lint-imports` keeps them to this module."""
 
 from ersm.api import build as build_lattice
+from ersm.api import update as update_index
 from ersm.backends.protocols import Label, Resource, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import Array, integers
@@ -83,6 +84,7 @@ __all__ = [
     "table_lines",
     "tell",
     "unquoted",
+    "update_index",
     "visible",
     "with_source",
     "write_csv",

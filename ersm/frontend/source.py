@@ -1,8 +1,9 @@
 """A source as the user named it, which can be opened again."""
 
+import json
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from ersm.backends.bitmaps import Bitmaps
 from ersm.core.errors import ErsmError
 from ersm.core.notes import caveats_among
 from ersm.explore.user_state import UserState
+from ersm.index import container, origin, store
 from ersm.lattice import Lattice
 from ersm.options import ReadOptions
 
@@ -65,20 +67,57 @@ class Source:
         """The path or URL as it reads from any folder, without a password."""
         return api.address(self.path)
 
+    def changed_files(self) -> list[str]:
+        """For an index, the files that it was made from and that have changed since. Otherwise none."""
+        path = Path(self.address)
+        return origin.changed_files(store.load_origin(path)) if container.is_index(path) else []
+
+    def update(self) -> list[str]:
+        """Brings an index up to date on disk, and returns the caveats. `open` then gives the new lattice."""
+        return api.update(self.address).caveats
+
+    def with_column(self, lattice: Lattice, name: str, rule: Mapping[str, Any] | None) -> tuple["Source", Lattice]:
+        """This source with one column read by another rule, or with None by its first one; and its new lattice.
+
+        `lattice` is the one that is open now. `rule` has the keys of a column in a config.
+        """
+        rules = {key: value for key, value in (api.read_options(self.options).read_as or {}).items() if key != name}
+        if rule is not None:
+            rules[name] = rule
+        source = replace(self, options=self.options | {"read_as": json.dumps(rules, ensure_ascii=False)})
+        if lattice.counts.is_live or self.can_be_read_again:
+            return source, source.open()
+        if rule is None:
+            raise ErsmError("a pipe cannot be read again")
+        from ersm.columns.rereading import with_column_rules
+
+        notes, changes = list(lattice.notes), api.read_options({"read_as": {name: rule}}).read_as or {}
+        context = with_column_rules(lattice.counts.context_of(()), changes, notes)
+        return source, Lattice(Bitmaps(context), lattice.min_card, notes=notes, listed=lattice.listed)
+
+    def choices_text(self) -> str:
+        """Its reading flags and the columns that were changed, as YAML for `--config`."""
+        from ersm.readers.config import config_text
+
+        return config_text(api.read_options(self.options), None)
+
     def user_state(self) -> UserState:
         return UserState(self.address, self.options.get("table"))
 
     @property
+    def can_be_read_again(self) -> bool:
+        """False for a pipe."""
+        return self.path != "-" and (
+            os.path.isfile(self.address) or os.path.isdir(self.address) or not os.path.exists(self.address)
+        )
+
+    @property
     def is_regular_file(self) -> bool:
-        """If so, it can be read again."""
         return os.path.isfile(self.address)
 
     def files(self) -> list[str]:
         """Everything that is read, and so must not be written."""
-        options = api.read_options(self.options)
-        named = (getattr(options, field.name) for field in READING_FLAGS if field.metadata["metavar"] == "FILE")
-        address = self.address.partition("?")[0]
-        return [address.partition(":///")[2] or address, *(os.fspath(path) for path in named if path)]
+        return api.input_files(self.address, api.read_options(self.options))
 
     def check_not_input(self, path: Path) -> None:
         """Raises if writing to `path` would replace a file that is read."""

@@ -62,6 +62,16 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """How a mined context was read, so that it can be read again. It holds no password."""
+
+    source: str | None  # an absolute path or a URL; None for a pipe or a Python object
+    options: dict[str, Any]  # the reading options by keyword
+    min_card: str  # as it was asked for: a count, a percentage, or auto
+    stamps: dict[str, list[int]]  # the state of each input file just before it was read
+
+
+@dataclass(frozen=True)
 class Context:
     """Resources are numbered by falling weight, so topK is the first K members of any set."""
 
@@ -74,6 +84,7 @@ class Context:
     measures: list[str] = field(default_factory=list)
     tagged: bool = False  # some concepts come from tags, which no column shows
     rules: dict[str, dict[str, Any]] = field(default_factory=dict)  # how each column was read; see `Plan.settled`
+    origin: Origin | None = None
 
     def __len__(self) -> int:
         return len(self.positions)

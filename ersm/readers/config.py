@@ -15,7 +15,7 @@ from ersm.model.context import Order
 from ersm.model.names import split_terms, unquoted
 from ersm.options import ReadOptions
 from ersm.readers.formats import resolve_format_name
-from ersm.readers.yaml_json import fields_of, from_python, is_empty, list_of, pairs_of, read_yaml, text_of
+from ersm.readers.yaml_json import fields_of, from_python, is_empty, list_of, load_yaml, pairs_of, read_yaml, text_of
 
 if TYPE_CHECKING:
     from ersm.columns.plan import Plan
@@ -57,7 +57,9 @@ def make_options(keywords: Mapping[str, Any]) -> ReadOptions:
 
 
 def _checked(key: str, value: Any, where: str) -> Any:
-    if key == "columns":
+    if key == "read_as" and isinstance(value, str):
+        value = load_yaml(value if value.lstrip().startswith("{") else f"{{{value}}}", where)
+    if key in ("columns", "read_as"):
         return {name: _rule_fields(fields, f"{where}: {name}") for name, fields in pairs_of(value, where)}
     if key in ("facets", "measures", "missing", "relations", "units", "order"):
         listed = map(unquoted, split_terms(value)) if isinstance(value, str) else list_of(value)
@@ -118,7 +120,7 @@ def given_options(options: ReadOptions) -> dict[str, Any]:
     """
     given: dict[str, Any] = {}
     for key, field in _OPTIONS.items():
-        if key not in ("config", "show_sql") and (value := getattr(options, key)) not in (field.default, {}):
+        if key not in ("config", "show_sql", "list") and (value := getattr(options, key)) not in (field.default, {}):
             is_file = field.metadata.get("metavar") == "FILE"
             given[key] = os.path.abspath(os.path.expanduser(value)) if is_file else _plain(value)
     return given
@@ -138,11 +140,10 @@ def config_text(options: ReadOptions, plan: "Plan | None") -> str:
 
     config = given_options(options)
     if plan:
-        config.pop("facets", None)
-        config.pop("columns", None)
+        config = {key: value for key, value in config.items() if key not in ("facets", "columns", "read_as")}
         if plan.id:
             config["id"] = plan.id
         rules = {name: _plain(rule.config()) for name, rule in plan.rules.items()}
         config["columns"] = rules | dict.fromkeys(plan.hidden, "hidden")
-    flow_style = None if "columns" in config else False
+    flow_style = None if config.keys() & {"columns", "read_as"} else False
     return yaml.safe_dump(config, sort_keys=False, default_flow_style=flow_style, allow_unicode=True, width=120)

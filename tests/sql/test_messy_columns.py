@@ -2,12 +2,14 @@
 
 import csv
 import random
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pytest
 
 import ersm
 from ersm.core import limits
+from ersm.frontend import Source
 from ersm.sql import column, folding
 from tests.sql.agreement import ids, same_concepts, same_counts
 from tests.sql.conftest import on
@@ -154,3 +156,18 @@ def test_an_order_and_a_hidden_column(database, live, tmp_path):
     rules = {"size": {"order": ["small", "large"]}, "secret": "hidden"}
     found, _ = check_agreement(database, live, tmp_path, columns, columns=rules)
     assert (ids(found.root, sort="size"), list(found.counts.columns)) == ([*"badc"], ["id", "size"])
+
+
+@on("sqlite", "duckdb", "postgresql", "mysql")
+def test_an_index_of_a_table_is_updated_and_holds_no_password(database, tmp_path, monkeypatch):
+    name = database.load(pa.table({"kind": ["a", "b"]}))
+    ersm.build(database.url, 1, table=name).save(index := tmp_path / "t.idx")
+    if password := urlsplit(database.url).password:
+        assert password.encode() not in index.read_bytes()
+        monkeypatch.setenv("PGPASSWORD", password)
+        monkeypatch.setenv("MYSQL_PWD", password)
+    source = Source(str(index), None, {})
+    assert not source.changed_files()
+    database.insert(name, pa.table({"kind": ["a"]}))
+    assert bool(source.changed_files()) == (database.engine in ("sqlite", "duckdb"))
+    assert ersm.update(index).search("a").card == 2

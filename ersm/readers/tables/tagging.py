@@ -80,7 +80,7 @@ def read_tagging(table: TextTable, options: ReadOptions, read_table: TableReader
         tags = _named(tags, read_table(options.tag_names), tag, notes)
         given["kind"] = "values"
     rules = {tag: given | dict(options.columns.get(tag, {}))}
-    tag_options = replace(options, id=None, weight=None, measures=(), facets=(tag,), columns=rules)
+    tag_options = replace(options, id=None, weight=None, measures=(), facets=(tag,), columns=rules, read_as=None)
     plan = make_plan(replace(table, columns={tag: tags}).profiles(), tag_options)
     rule = plan.rules[tag]
     notes += [f"{tag}: {rule}", *plan.caveats]
