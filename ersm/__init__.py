@@ -4,12 +4,14 @@ from ersm.api import build, open, update
 from ersm.backends.protocols import Resource
 from ersm.core.errors import DatabaseError, ErsmError, LimitError
 from ersm.diagram.diagram import Diagram
-from ersm.explore.grid import Cell, Grid
 from ersm.explore.space import Space, Spaces
 from ersm.exports.formats import export
 from ersm.findings.comparing import Comparison
 from ersm.findings.ranking import Finding, Findings
 from ersm.findings.target import Target
+from ersm.grid.cells import Cell
+from ersm.grid.grid import Grid
+from ersm.grid.pivot import Pivot
 from ersm.lattice import Lattice
 from ersm.mining.listener import Listener
 
@@ -26,6 +28,7 @@ __all__ = [
     "Lattice",
     "LimitError",
     "Listener",
+    "Pivot",
     "Resource",
     "Space",
     "Spaces",

@@ -195,7 +195,9 @@ def _rows_in(context: Context, text: str, notes: list[str]) -> Array:
 def read_context(source: Any, options: ReadOptions, notes: list[str]) -> Context:
     from ersm.readers.reading import read
 
-    return read(readable(source, options, notes), options, notes)
+    context = read(readable(source, options, notes), options, notes)
+    is_pandas = hasattr(source, "reset_index") and len(source) == len(context) and not context.tagged
+    return replace(context, frame_index=source.index) if is_pandas else context
 
 
 def address(source: str) -> str:

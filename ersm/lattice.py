@@ -22,8 +22,8 @@ from ersm.diagram.diagram import Diagram
 from ersm.explore import operations
 from ersm.explore.condition import parse_condition
 from ersm.explore.distance import Distance
+from ersm.explore.expressions import pandas_expression, sql_where, tests_of
 from ersm.explore.facts import ListFacts
-from ersm.explore.grid import Grid, make_grid
 from ersm.explore.selection import SelectionParser
 from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
@@ -31,6 +31,7 @@ from ersm.findings.columns import ColumnConcepts
 from ersm.findings.comparing import Comparison, compare
 from ersm.findings.ranking import Findings, RankOptions, find_ignored, rank
 from ersm.findings.target import Target, likely_targets, read_target
+from ersm.grid.grid import Grid, make_grid
 from ersm.index import store
 from ersm.model.mined import Mined
 from ersm.model.names import quoted, require_column
@@ -380,15 +381,25 @@ class Lattice:
             self._home(space)
         return compare(a, b, self._column_concepts)
 
+    def sql_where(self, space: Space | str | Iterable[object]) -> str:
+        """A space, or a SPACE, as the condition of a SQL `WHERE` on its table."""
+        return sql_where(self.whole.counts, tests_of(self.root, space))
+
+    def pandas_expression(self, space: Space | str | Iterable[object]) -> str:
+        """A space, or a SPACE, as Python that takes its rows from a data frame named `df`."""
+        return pandas_expression(self.whole.counts, tests_of(self.root, space))
+
     def similar(self, name: object, top: int = 10) -> Similar:
         """The resources nearest to the one with that id, by the Jaccard distance of their concepts."""
         return similar_resources(self.root, str(name), top)
 
-    def grid(self, space: Space, by: str | Iterable[object], measure: str | None = None) -> Grid:
-        """The space split by the children of one to three concepts."""
-        home = self._home(space)
-        axes = [axis for names in ([by] if isinstance(by, str) else by) for axis in self.parser.axes(str(names))]
-        column = None if measure is None else self.measure_column(measure)
-        if not space.card:
-            return make_grid(home.counts, (), None, axes, column)
-        return make_grid(home.counts, space.label, self.tally(space), axes, column)
+    def grid(
+        self,
+        space: Space,
+        by: str | Iterable[object],
+        measure: str | Iterable[str] | None = None,
+        target: Target | str | Iterable[object] | None = None,
+    ) -> Grid:
+        """The space split by the children of one to three concepts. A measure is a column, or such as `median(x)`."""
+        self._home(space)
+        return make_grid(space, by, measure, None if target is None else self.target(target))

@@ -83,6 +83,7 @@ def test_scopes(space, holds):
         ("3000<body_mass_g<4000", "column must come first"),
         ("2>1", "column must come first"),
         ("body_mass_g>4000*2", "is not one"),
+        ("body_mass_g>20%", "write 20 or 0.2"),
         ("bill_depth_mm>18,2007", "decimal point"),
         ("body_mass_g in (3,800, 3,900)", "thousands"),
         ("island!=Dream|Biscoe", "not in"),

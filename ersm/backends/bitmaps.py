@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from pyroaring import BitMap
@@ -11,7 +12,7 @@ from pyroaring import BitMap
 from ersm.backends.extents import bitmap_of, members
 from ersm.backends.lookup import ContextLookup
 from ersm.backends.merging import merge_rows, restricted
-from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Sorting, Tally, Total
+from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Quoting, Sorting, Tally, Total
 from ersm.core import limits
 from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
 from ersm.core.cancel import checkpoint
@@ -128,15 +129,18 @@ class Bitmaps:
             masks, sums = np.flatnonzero(cards), cards if weights is None else np.bincount(words[0], weights)
             yield Groups(masks[:, None], cards[masks], sums[masks].astype(float))
 
-    def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]:
-        selected = self.members(label)
+    def grid_groups(
+        self, label: Label, axes: Sequence[Array], variables: Sequence[Variable], column: str | None = None
+    ) -> Iterator[GridGroups]:
+        selected, keys = self.members(label), None if column is None else self.lookup.value_keys(column)
         for part in chunks(len(selected), _ROWS_AT_ONCE):
             resources = selected[part]
             amounts = [np.ones(len(resources)), self._weights(resources)]
-            if measure is not None:
-                numbers = self._cell_numbers(measure, resources)
+            for variable in variables:
+                numbers = self._cell_numbers(variable, resources)
                 amounts += [np.nan_to_num(numbers), ~np.isnan(numbers)]
-            yield GridGroups([self._positions(axis, resources) for axis in axes], amounts)
+            values = None if keys is None else keys[self._columns[str(column)].codes[resources]]
+            yield GridGroups([self._positions(axis, resources) for axis in axes], amounts, values)
 
     def _positions(self, axis: Array, resources: Array) -> Ragged:
         position_of = np.full(len(self.schema), -1)
@@ -208,6 +212,17 @@ class Bitmaps:
         numbers = self._weights(resources) if column is None else self._cell_numbers(column, resources)
         values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
         return zip(values.tolist(), counts.tolist(), strict=True)
+
+    def frame_index(self, label: Label) -> Any:
+        index = self.context.frame_index
+        return None if index is None else index.take(self.context.positions[self.members(label)].astype(np.int64) - 1)
+
+    def cells(self, column: str, clause: Clause) -> list[str]:
+        found, resources = self._columns[column], members(self._scope & self.lookup.passing(clause))
+        return list(set(found.values.take(np.unique(found.codes[resources]))))
+
+    def where(self, scope: Scope, write: Callable[[Quoting], str]) -> None:
+        return None
 
     def nearest(self, concepts: Array, counted: Array, count: int) -> list[tuple[str, float]]:
         resources = self.members(())

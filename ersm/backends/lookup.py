@@ -10,7 +10,7 @@ import numpy as np
 from pyroaring import BitMap
 
 from ersm.backends.extents import Extents, bitmap_of
-from ersm.core.arrays import Array, integers
+from ersm.core.arrays import Array, integers, text_codes
 from ersm.model.context import Context
 from ersm.model.scope import Between, Clause, Has, Test, TextTest
 
@@ -21,6 +21,7 @@ class ContextLookup:
     def __init__(self, context: Context) -> None:
         self._context, self.extents = context, Extents(context)
         self._columns = {column.name: column for column in context.columns}
+        self.id_column = context.ids.name if context.ids and context.ids.name in self._columns else None
         self._texts = lru_cache(32)(lambda column: self._columns[column].values.tolist())
         self.passing = lru_cache(64)(self._passing)
 
@@ -70,3 +71,10 @@ class ContextLookup:
 
     def values(self, column: str, limit: int) -> list[str]:
         return list(islice(filter(None, self._texts(column)), limit))
+
+    def value_keys(self, column: str) -> Array:
+        """For each value of a column: its number, or else a code for its text; NaN where it is missing."""
+        found = self._columns[column]
+        if found.order == "number" and found.numbers is not None:
+            return np.asarray(found.numbers[:])
+        return text_codes(self._texts(column), {})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -81,7 +81,8 @@ class GridGroups(NamedTuple):
     """Groups of resources with their positions on each axis of a grid."""
 
     positions: list[Ragged]
-    amounts: list[Array]  # card and weight; with a measure, also its sum and how many cells hold it
+    amounts: list[Array]  # card and weight; then for each variable, its sum and how many resources have a number
+    values: Array | None = None  # the cell's number, or else a code for its text; NaN where it is missing
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,20 @@ class ConceptCounts(Protocol):
         """All resources in scope. A group may come in several parts."""
 
 
+class Quoting(Protocol):
+    """How a dialect of SQL writes a column's name, a text, and texts joined."""
+
+    def name(self, *parts: str) -> str: ...
+
+    def string(self, text: str) -> str: ...
+
+    def concat(self, *texts: str) -> str: ...
+
+
 class Lookup(Protocol):
     """The names and cells of all resources, whatever the scope."""
+
+    id_column: str | None  # the one column that names them, if there is one
 
     def spellings(self, names: Collection[str]) -> list[str]:
         """The ids that equal one of these names in any letter case."""
@@ -195,7 +208,10 @@ class Counts(ConceptCounts, Protocol):
 
     def close(self) -> None: ...
 
-    def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]: ...
+    def grid_groups(
+        self, label: Label, axes: Sequence[Array], variables: Sequence[Variable], column: str | None = None
+    ) -> Iterator[GridGroups]:
+        """With a `column`, the resources of a group also have the same cell in it."""
 
     def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]: ...
 
@@ -210,6 +226,15 @@ class Counts(ConceptCounts, Protocol):
 
     def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
         """Each distinct number of a column, or with none each weight, and how often it occurs."""
+
+    def frame_index(self, label: Label) -> Any:
+        """The labels of the selected resources in the pandas frame that they came from, or None."""
+
+    def cells(self, column: str, clause: Clause) -> list[str]:
+        """The distinct cells of a column among the resources that pass a clause. A missing one is empty."""
+
+    def where(self, scope: Scope, write: Callable[[Quoting], str]) -> str | None:
+        """In a database, a condition for the scope: what `write` gives, if that selects the same rows. Else None."""
 
     def nearest(self, concepts: Array, counted: Array, count: int) -> list[tuple[str, float]]:
         """The ids whose concepts, among the `counted`, are nearest to `concepts`, each with its Jaccard distance."""

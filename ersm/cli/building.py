@@ -14,11 +14,11 @@ from ersm.cli.output import BuildProgress, writing
 from ersm.frontend import (
     ErsmError,
     Lattice,
+    Record,
     Source,
     build_lattice,
     clean_exit,
     counted,
-    records,
     store,
     tell,
     update_index,
@@ -39,7 +39,7 @@ def _bytes(size: str | None) -> int | None:
     return count
 
 
-def _summary(lattice: Lattice) -> records.Record:
+def _summary(lattice: Lattice) -> Record:
     spaces, edges = lattice.size or (None, None)
     return {
         "resources": lattice.root.card,

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ersm.cli.flags import Force, Json, OptionalSpace, Output
-from ersm.cli.output import find_space, format_by_name, writing
+from ersm.cli.flags import Csv, Force, Json, OptionalSpace, Output
+from ersm.cli.output import check_one_form, find_space, format_by_name, writing
 from ersm.frontend import EXPORT_FORMATS, Source, export_lattice, tell, with_source, write_resources
 
 _FORMAT_HELP = "What to write. The default is by the ending of -o, or else json."
@@ -22,9 +22,11 @@ def resources(
     output: Output = None,
     force: Force = False,
     as_json: Json = False,
+    as_csv: Csv = False,
 ) -> None:
     """Write the resources of a space as CSV, heaviest first."""
-    as_json = as_json or format_by_name(output, ("csv", "json")) == "json"
+    check_one_form({"--json": as_json, "--csv": as_csv})
+    as_json = as_json or (format_by_name(output, ("csv", "json")) == "json" and not as_csv)
     with writing(output, source, force) as file, source.open() as lattice:
         if not write_resources(file, find_space(lattice, space).pages(0, top, sort, descending), as_json):
             tell("no resources")
@@ -41,10 +43,18 @@ def export(
     output: Output = None,
     force: Force = False,
     as_json: Json = False,
+    as_csv: Csv = False,
 ) -> None:
     """Write the lattice or a neighbourhood as a graph or a line diagram, its exact rules, or the context."""
     default = "dot" if reduced else "json"
-    format = "json" if as_json else (format or format_by_name(output, EXPORT_FORMATS) or default).lower()
+    check_one_form({"--json": as_json, "--csv": as_csv, "--format": format not in (None, "json", "csv")})
+    format = (
+        "json"
+        if as_json
+        else "csv"
+        if as_csv
+        else (format or format_by_name(output, EXPORT_FORMATS) or default).lower()
+    )
     open_source = source.open_in_memory if format == "cxt" else source.open
     with writing(output, source, force) as file, open_source() as lattice:
         space = None if around is None else lattice.search(around)

@@ -1,41 +1,27 @@
 """The six operations, which each print a list of spaces."""
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import islice
 
 from ersm.cli import text
-from ersm.cli.flags import Delta, Filter, Json, Limit, SpaceText, SpaceTexts, Weighted
-from ersm.frontend import (
-    DELTA,
-    ErsmError,
-    Lattice,
-    Source,
-    Space,
-    Spaces,
-    Wording,
-    counted,
-    records,
-    tell,
-    with_source,
-    write_json,
-)
+from ersm.cli.flags import Csv, Delta, Filter, Json, Limit, SpaceText, SpaceTexts, Weighted
+from ersm.cli.output import find_space, print_result
+from ersm.frontend import DELTA, ErsmError, Lattice, Source, Space, Spaces, Wording, no_spaces, with_source
 
 
 def _list(
-    source: Source, lattice: Lattice, spaces: Sequence[Space], condition: str | None, limit: int | None, as_json: bool
+    source: Source,
+    lattice: Lattice,
+    spaces: Spaces,
+    condition: str | None,
+    limit: int | None,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     if condition is not None:
         hits = source.user_state().hits() if "hits" in condition.lower() else None
         spaces = lattice.filter(spaces, condition, hits)
-    if as_json:
-        write_json(sys.stdout, map(records.space_record, islice(spaces, limit)))
-    else:
-        text.show(text.space_lines(islice(spaces, limit), Wording(lattice)))
-    if limit is not None and len(spaces) > limit:
-        tell(f"cut at {limit:,} of {counted(len(spaces), 'space')}")
-    elif not len(spaces) and not as_json:
-        tell("no spaces")
+    print_result(spaces, as_json, as_csv, "space", limit, text.space_lines(islice(spaces, limit), Wording(lattice)))
 
 
 def near_command(operation: Callable[[Lattice, Space, float, bool], Spaces], summary: str) -> Callable[..., None]:
@@ -49,10 +35,11 @@ def near_command(operation: Callable[[Lattice, Space, float, bool], Spaces], sum
         condition: Filter = None,
         limit: Limit = None,
         as_json: Json = False,
+        as_csv: Csv = False,
     ) -> None:
         with source.open() as lattice:
-            spaces = operation(lattice, lattice.search(space), delta, weighted)
-            _list(source, lattice, spaces, condition, limit, as_json)
+            spaces = operation(lattice, find_space(lattice, space), delta, weighted)
+            _list(source, lattice, spaces, condition, limit, as_json, as_csv)
 
     near.__name__, near.__doc__ = operation.__name__, summary
     return with_source(near)
@@ -62,13 +49,18 @@ def combining_command(operation: Callable[..., Space | None], summary: str) -> C
     """The command for an operation that makes one space of several."""
 
     def combine(
-        source: Source, spaces: SpaceTexts, condition: Filter = None, limit: Limit = None, as_json: Json = False
+        source: Source,
+        spaces: SpaceTexts,
+        condition: Filter = None,
+        limit: Limit = None,
+        as_json: Json = False,
+        as_csv: Csv = False,
     ) -> None:
         if len(spaces) < 2:
             raise ErsmError(f"{operation.__name__} needs two or more spaces")
         with source.open() as lattice:
-            found = operation(lattice, *map(lattice.search, spaces))
-            _list(source, lattice, [found] if found and found.card else [], condition, limit, as_json)
+            found = operation(lattice, *(find_space(lattice, space) for space in spaces))
+            _list(source, lattice, found.alone() if found else no_spaces(lattice), condition, limit, as_json, as_csv)
 
     combine.__name__, combine.__doc__ = operation.__name__, summary
     return with_source(combine)
@@ -89,8 +81,9 @@ def interval(
     condition: Filter = None,
     limit: Limit = None,
     as_json: Json = False,
+    as_csv: Csv = False,
 ) -> None:
     """List every space between two."""
     with source.open() as lattice:
-        spaces = lattice.interval(lattice.search(one), lattice.search(other))
-        _list(source, lattice, spaces, condition, limit, as_json)
+        spaces = lattice.interval(find_space(lattice, one), find_space(lattice, other))
+        _list(source, lattice, spaces, condition, limit, as_json, as_csv)

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
@@ -32,8 +32,14 @@ class _Terminal(io.TextIOBase):
         return sys.stdout.write("\n".join(map(visible, text.split("\n"))))
 
 
-def _standard_output() -> IO[str]:
+def standard_output() -> IO[str]:
     return cast(IO[str], _Terminal()) if sys.stdout.isatty() else sys.stdout
+
+
+def check_one_form(flags: Mapping[str, object]) -> None:
+    """Refuses two of these flags together. Each is given with its value."""
+    if len(given := [flag for flag, value in flags.items() if value]) > 1:
+        raise ErsmError(f"give {given[0]} or {given[1]}, not both")
 
 
 def find_space(lattice: Lattice, text: str) -> Space:
@@ -55,10 +61,9 @@ def print_result(
 
     `lines` stands in for the result's own text.
     """
-    if as_json and as_csv:
-        raise ErsmError("give --json or --csv, not both")
+    check_one_form({"--json": as_json, "--csv": as_csv})
     if as_json or as_csv:
-        write_result(_standard_output(), result, as_json, limit)
+        write_result(standard_output(), result, as_json, limit)
     elif len(result) or lines is not None:
         for line in result.lines(limit) if lines is None else lines:
             print(visible(line))
@@ -80,7 +85,7 @@ def format_by_name(path: Path | None, formats: Sequence[str]) -> str | None:
 @contextmanager
 def writing(path: Path | None, source: Source, force: bool) -> Iterator[IO[str]]:
     if path is None or str(path) == "-":
-        yield _standard_output()
+        yield standard_output()
         return
     source.check_not_input(path)
     if path.exists() and not (force and path.is_file()):

@@ -1,11 +1,9 @@
 """Results as lines for a person to read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from rich.cells import cell_len
-
-from ersm.frontend import ANY, Grid, Label, Space, Wording, counted, rounded_text, visible
+from ersm.frontend import ANY, Label, Space, Wording, counted, rounded_text, visible
 
 
 def show(lines: Iterable[str]) -> None:
@@ -60,18 +58,3 @@ def search_lines(space: Space, asked: Label, wording: Wording, top: int, limit: 
         yield from section(f"{title} ({len(spaces):,})", space_lines(islice(spaces, limit), wording, space), more)
     shown = (f"  {r.id}" + f"  {rounded_text(r.weight)}" * lattice.counts.is_weighted for r in space.top(top))
     yield from section("Top resources", shown)
-
-
-def _aligned(rows: Sequence[Sequence[str]], names: int) -> Iterator[str]:
-    """The first `names` columns are text, and the rest numbers."""
-    rows = [[visible(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        yield "  ".join(cell + gaps[at] if at < names else gaps[at] + cell for at, cell in enumerate(row))
-
-
-def grid_lines(grid: Grid, is_weighted: bool) -> Iterator[str]:
-    amounts = ["card", *["weight"] * is_weighted, *["sum", "mean"] * (grid.measure is not None)]
-    rows = [[*(at or "(none)" for at in cell.at), *(rounded_text(getattr(cell, a)) for a in amounts)] for cell in grid]
-    return _aligned([[*grid.axes, *amounts], *rows], len(grid.axes))

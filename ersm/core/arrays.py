@@ -20,6 +20,11 @@ def integers(values: Iterable[int]) -> Array:
     return np.fromiter(values, np.int64)
 
 
+def text_codes(texts: Iterable[str], codes: dict[str, int]) -> Array:
+    """A float for each text, equal for equal ones, and NaN for the empty one. `codes` holds those given so far."""
+    return np.array([codes.setdefault(text, len(codes)) if text else np.nan for text in texts], float)
+
+
 def run_starts(ordered: Array) -> Array:
     """Where each run of equal neighbours begins."""
     changed = np.ones(len(ordered), bool)

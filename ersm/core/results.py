@@ -79,6 +79,10 @@ def _shown(value: Any) -> str:
     return visible(flat(value)) if _is_text(value) else rounded_text(value)
 
 
+def _left_columns(header: Sequence[str], rows: Sequence[Sequence[Any]], left: Container[int] | None) -> list[bool]:
+    return [any(_is_text(row[at]) for row in rows) if left is None else at in left for at in range(len(header))]
+
+
 def table_lines(
     header: Sequence[str], rows: Sequence[Sequence[Any]], left: Container[int] | None = None
 ) -> Iterator[str]:
@@ -87,19 +91,25 @@ def table_lines(
 
     texts = [[_shown(value) for value in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    is_left = [any(_is_text(row[at]) for row in rows) if left is None else at in left for at in range(len(header))]
+    is_left = _left_columns(header, rows, left)
     for row in texts:
         gaps = [" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
         yield "  ".join(text + gaps[at] if is_left[at] else gaps[at] + text for at, text in enumerate(row)).rstrip()
 
 
-def table_html(header: Sequence[str], rows: Sequence[Sequence[Any]], total: int, caption: str = "") -> str:
-    """The first rows of `total` as an HTML table, with all text escaped."""
+def table_html(
+    header: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    total: int,
+    caption: str = "",
+    left: Container[int] | None = None,
+) -> str:
+    """The first rows of `total` as an HTML table, with all text escaped. `left` is as for `table_lines`."""
 
     def cell(tag: str, value: Any, is_left: bool) -> str:
         return f'<{tag} style="text-align: {"left" if is_left else "right"}">{html.escape(_shown(value))}</{tag}>'
 
-    is_left = [any(_is_text(row[at]) for row in rows) for at in range(len(header))]
+    is_left = _left_columns(header, rows, left)
     head = "".join(cell("th", name, is_left[at]) for at, name in enumerate(header))
     body = "".join(f"<tr>{''.join(cell('td', v, is_left[at]) for at, v in enumerate(row))}</tr>" for row in rows)
     title = f"<p>{html.escape(visible(caption))}</p>" if caption else ""

@@ -1,6 +1,5 @@
 """Resources as a data frame."""
 
-import importlib
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,21 +7,22 @@ from typing import Any
 import pyarrow as pa
 
 from ersm.backends.protocols import Page
-from ersm.core.errors import ErsmError
 from ersm.core.exact import as_float
+from ersm.core.results import as_frame
 from ersm.model.context import Order
 
 
-def resource_frame(pages: Iterable[Page], orders: Mapping[str, Order], kind: str) -> Any:
-    if kind not in ("pandas", "polars", "arrow"):
-        raise ErsmError(f"a frame is 'pandas', 'polars' or 'arrow', not {kind!r}")
+def resource_frame(pages: Iterable[Page], orders: Mapping[str, Order], kind: str, index: Any = None) -> Any:
+    """`index` has the resources' labels in the pandas frame that they came from. A pandas result gets them back."""
     parts = [_table(page) for page in pages] or [_table(Page([], [], {name: [] for name in orders}))]
     table = pa.concat_tables(parts)
     for at, name in enumerate(table.column_names[2:], 2):
         table = table.set_column(at, name, _typed(table[at], orders.get(name, "text")))
-    if kind == "arrow":
-        return table
-    return table.to_pandas() if kind == "pandas" else importlib.import_module("polars").from_arrow(table)
+    frame = as_frame(table, kind)
+    if index is None or kind != "pandas":
+        return frame
+    # Reading made columns of the index's named levels.
+    return frame.drop(columns=[str(name) for name in index.names if name is not None], errors="ignore").set_axis(index)
 
 
 def _table(page: Page) -> Any:

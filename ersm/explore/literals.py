@@ -50,11 +50,28 @@ def bounds(counts: Counts, column: str, text: str) -> Bounds:
     return Bounds(year * 10000 + month * 100 + day, year * 10000 + (month or 99) * 100 + (day or 99), text)
 
 
+def between(counts: Counts, column: str, text: str) -> tuple[Between, str]:
+    """What `column=text` selects, for one value or a range `low..high`; and the plain spelling of the text."""
+    low, dots, high = text.partition("..")
+    if not dots:
+        value = bounds(counts, column, text)
+        return Between(column, value.first, value.last, with_high=True), value.text
+    start = bounds(counts, column, low) if low.strip() else Bounds(-math.inf, -math.inf, "")
+    stop = bounds(counts, column, high) if high.strip() else Bounds(math.inf, math.inf, "")
+    return Between(column, start.first, stop.first), f"{start.text}..{stop.text}"
+
+
 def _percentage(counts: Counts, column: str, percent: float) -> float:
     """20% is 20 among cells that are written so, and 0.2 among fractions."""
     if counts.rules.get(column, {}).get("unit") == "%":
         return percent
     beyond_one = any_of([Between(column, high=-1), Between(column, low=1, with_low=False)])
-    if counts.cards((), [beyond_one])[0]:
-        return percent
+    # An index of format 1 does not say how its cells were written.
+    if column not in counts.rules or counts.cards((), [beyond_one])[0]:
+        either = f"{number_text(percent)} or {number_text(_fraction(percent))}"
+        raise ErsmError(f"{column!r} holds neither percentages nor fractions, as far as is known: write {either}")
+    return _fraction(percent)
+
+
+def _fraction(percent: float) -> float:
     return float(Decimal(repr(percent)) / 100)

@@ -9,7 +9,7 @@ from ersm.core.arrays import integers
 from ersm.core.errors import ErsmError
 from ersm.core.results import Record, Result, table_lines
 from ersm.explore.space import Space
-from ersm.model.scope import Clause, Named
+from ersm.model.scope import Named, opposite
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,6 @@ def similar_resources(root: Space, name: str, top: int) -> Similar:
     found = home.parser.resource(name)
     origin = home.whole.search([home.parser.resource_term(found)])
     is_counted, intent = ~home.schema.is_bare, integers(origin.intent)
-    others = home.counts.within((Clause(frozenset([(Named(frozenset([found])), False)]), ""),))
+    others = home.counts.within((opposite(Named(frozenset([found]))),))
     nearest = others.nearest(intent[is_counted[intent]], np.flatnonzero(is_counted), top) if top else []
     return Similar(origin, (Neighbour(*each) for each in nearest))

@@ -16,6 +16,7 @@ from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, chunks
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import ErsmError
+from ersm.core.results import Record, Result, table_html
 from ersm.core.text import rounded_text, tidy, visible
 from ersm.explore.distance import Distance
 from ersm.explore.irreducible import irreducible_views
@@ -97,7 +98,7 @@ class Space:
 
     @property
     def mean_weight(self) -> float | None:
-        return self.weight / self.card if self.card else None
+        return tidy(self.weight / self.card) if self.card else None
 
     @property
     def below_min_card(self) -> bool:
@@ -165,7 +166,29 @@ class Space:
         """The resources as a `pandas`, `polars` or `arrow` table."""
         from ersm.explore.frames import resource_frame
 
-        return resource_frame(self.pages(), self.lattice.counts.columns, kind)
+        counts = self.lattice.counts
+        index = counts.frame_index(self.label if self.card else ())
+        return resource_frame(self.pages(), counts.columns, kind, None if index is None else index[: self.card])
+
+    def _repr_html_(self) -> str:
+        """In a notebook: its first resources."""
+        columns = next(self.pages(0, _SHOWN), Page([], [], {})).columns
+        return table_html(list(columns), list(zip(*columns.values(), strict=True)), self.card, repr(self)[1:-1])
+
+    def record(self, with_dist: bool = True) -> Record:
+        """As JSON gives it."""
+        record: Record = {"card": self.card, "weight": self.weight, "closed_view": self.closed_view}
+        if with_dist and self.dist is not None:
+            record["dist"] = self.dist
+        if measures := self.measures:
+            record["measures"] = {column: measure._asdict() for column, measure in measures.items()}
+        return record
+
+    def flat_record(self) -> Record:
+        """As a row of a table, with a column for each measure's sum and mean."""
+        record = self.record()
+        measures = record.pop("measures", {})
+        return record | {f"{name}({column})": number for column, of in measures.items() for name, number in of.items()}
 
     def measure(self, column: str) -> Measure:
         name = self.lattice.measure_column(column)
@@ -232,7 +255,7 @@ def spaces_at(lattice: Owner, backend: Backend, numbers: Array, *more: Iterable[
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Spaces(Sequence[Space]):
+class Spaces(Sequence[Space], Result):
     """Largest first, then by closed view. The arrays, though, are in no particular order."""
 
     lattice: Owner
@@ -299,6 +322,16 @@ class Spaces(Sequence[Space]):
             order[tied] = [row[2] for row in sorted(zip(keys[tied].tolist(), views, order[tied].tolist(), strict=True))]
             is_settled[tied] = True
         return order[start:stop]
+
+    def fields(self) -> list[str]:
+        measures = [f"{name}({column})" for column in self.lattice.counts.measures for name in Measure._fields]
+        return ["card", "weight", "closed_view", *([] if self.distance is None else ["dist"]), *measures]
+
+    def records(self) -> Iterator[Record]:
+        return (space.flat_record() for space in self)
+
+    def json_value(self) -> Iterator[Record]:
+        return (space.record() for space in self)
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -185,17 +185,8 @@ class Vocabulary:
         if order == "text":
             values = [concept.value for concept in self._schema.concepts if concept.column == column]
             raise ErsmError(f"no concept is named {name[:200]!r}.{_offer(column, value, values)}")
-        low, dots, high = value.partition("..")
-        if not dots:
-            bounds = literals.bounds(self._counts, column, value)
-            term = self._value(column, bounds.text) if order == "number" else None
-            test = Between(column, bounds.first, bounds.last, with_high=True)
-            return term or Term(test, f"{quoted_value(column)}={bounds.text}")
-        start = literals.bounds(self._counts, column, low) if low.strip() else literals.Bounds(-math.inf, 0, "")
-        stop = literals.bounds(self._counts, column, high) if high.strip() else literals.Bounds(math.inf, 0, "")
-        spelling = f"{start.text}..{stop.text}"
-        term = self._value(column, spelling)
-        return term or Term(Between(column, start.first, stop.first), f"{quoted_value(column)}={spelling}")
+        test, spelling = literals.between(self._counts, column, value)
+        return self._value(column, spelling) or Term(test, f"{quoted_value(column)}={spelling}")
 
     def _ordered(self, column: str, operator: str, text: str) -> Term:
         self._check_not_column(text)

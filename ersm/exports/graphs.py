@@ -6,7 +6,7 @@ from typing import IO, NamedTuple
 
 from ersm.core.arrays import chunks
 from ersm.core.cancel import checkpoint
-from ersm.core.text import number_text, visible
+from ersm.core.text import number_text, tidy, visible
 from ersm.diagram.writers import dot_text
 from ersm.explore.space import Spaces, View
 from ersm.explore.wording import ANY
@@ -26,7 +26,7 @@ def _nodes(spaces: Spaces) -> Iterator[_Node]:
     for batch in chunks(len(spaces), _BATCH):
         checkpoint()
         views = spaces.lattice.schema.views(spaces.backend.intents(spaces.numbers[batch]))
-        cards, weights = spaces.cards[batch].tolist(), spaces.weights[batch].tolist()
+        cards, weights = spaces.cards[batch].tolist(), map(tidy, spaces.weights[batch].tolist())
         yield from map(_Node, range(batch.start, batch.stop), cards, weights, views)
 
 

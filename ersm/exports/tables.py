@@ -10,7 +10,6 @@ from typing import IO, Any
 from ersm.backends.protocols import Page
 from ersm.core.results import Record, Result, flat
 from ersm.core.text import number_text
-from ersm.exports.records import resource_record
 
 _ROWS_AT_ONCE = 2048
 _FORMULA_START = frozenset("=+-@\t\r\n ＝＋－＠")
@@ -67,7 +66,7 @@ def write_result(file: IO[str], result: Result, as_json: bool, limit: int | None
 
 def write_resources(file: IO[str], pages: Iterable[Page], as_json: bool) -> int:
     if as_json:
-        return write_json(file, map(resource_record, chain.from_iterable(pages)))
+        return write_json(file, map(vars, chain.from_iterable(pages)))
     return _write_columns(file, (page.columns for page in pages))
 
 

@@ -9,14 +9,12 @@ from ersm.core.cancel import Cancellation, checkpoint
 from ersm.core.errors import Cancelled, ErsmError, describe, suggestions
 from ersm.core.files import replacing
 from ersm.core.progress import report, reporting_to
-from ersm.core.results import Result, table_lines
+from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, natural_key, rounded_text, visible
 from ersm.explore.condition import parse_condition
-from ersm.explore.grid import Cell, Grid
 from ersm.explore.space import Space, Spaces, View, no_spaces
 from ersm.explore.user_state import UserState, hit_key
 from ersm.explore.wording import ANY, Wording
-from ersm.exports import records
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
 from ersm.exports.tables import write_csv, write_json, write_resources, write_result
@@ -24,6 +22,9 @@ from ersm.findings.population import Effect, Population
 from ersm.findings.target import Target
 from ersm.frontend.arguments import Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.frontend.source import Source
+from ersm.grid.cells import TOTAL
+from ersm.grid.grid import Grid
+from ersm.grid.pivot import Pivot, PivotColumn
 from ersm.index import store
 from ersm.lattice import DELTA, Lattice
 from ersm.mining.listener import Listener
@@ -34,17 +35,20 @@ __all__ = [
     "ANY",
     "DELTA",
     "EXPORT_FORMATS",
+    "TOTAL",
     "Array",
     "Cancellation",
     "Cancelled",
-    "Cell",
     "Effect",
     "ErsmError",
     "Grid",
     "Label",
     "Lattice",
     "Listener",
+    "Pivot",
+    "PivotColumn",
     "Population",
+    "Record",
     "Resource",
     "Result",
     "Sorting",
@@ -72,7 +76,6 @@ __all__ = [
     "on_query",
     "parse_condition",
     "quoted",
-    "records",
     "replacing",
     "report",
     "reporting_to",

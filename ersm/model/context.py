@@ -85,6 +85,7 @@ class Context:
     tagged: bool = False  # some concepts come from tags, which no column shows
     rules: dict[str, dict[str, Any]] = field(default_factory=dict)  # how each column was read; see `Plan.settled`
     origin: Origin | None = None
+    frame_index: Any = None  # of the pandas frame whose rows they are, by position; an index file does not keep it
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -78,3 +78,8 @@ Scope = tuple[Clause, ...]
 def any_of(tests: Iterable[Test]) -> Clause:
     """The clause, with no text, that holds when any of the tests does."""
     return Clause(frozenset((test, True) for test in tests), "")
+
+
+def opposite(test: Test) -> Clause:
+    """The clause, with no text, that holds when the test does not."""
+    return Clause(frozenset([(test, False)]), "")

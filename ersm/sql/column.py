@@ -10,6 +10,7 @@ import numpy as np
 from ersm.columns.blocks import shown_values
 from ersm.columns.concepts import numbers_of
 from ersm.columns.rule import NATIVE_SEPARATOR, Rule
+from ersm.core.arrays import Array, text_codes
 from ersm.core.text import natural_key
 from ersm.model.scope import Between, TextTest
 from ersm.sql import syntax
@@ -62,6 +63,12 @@ class SqlColumn:
 
     def shown(self, raws: Sequence[Raw]) -> list[str]:
         return self._shown_texts(trimmed_texts(self.field, map(self.field.value, raws)))
+
+    def value_keys(self, raws: Sequence[Raw], codes: dict[str, int]) -> Array:
+        """For each cell: its number, or else a code for its text, kept in `codes`; NaN where it is missing."""
+        texts = trimmed_texts(self.field, map(self.field.value, raws))
+        numbers = numbers_of(self.rule, texts) if self.rule.type == "number" else None
+        return text_codes(self._shown_texts(texts), codes) if numbers is None else numbers
 
     def _shown_texts(self, texts: object) -> list[str]:
         numbers = numbers_of(self.rule, texts) if self.rule.type == "number" else None

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Sorting, Tally, Total
+from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Quoting, Sorting, Tally, Total
 from ersm.core import limits
 from ersm.core.arrays import Array, Ragged, chunks
 from ersm.core.errors import ErsmError
@@ -29,6 +29,7 @@ from ersm.sql.relation import Relation
 from ersm.sql.resources import ResourceQueries
 from ersm.sql.sample import SmallSelections
 from ersm.sql.tally import count_concepts
+from ersm.sql.where import confirmed_where
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,16 +178,20 @@ class SqlCounts:
                 weights,
             )
 
-    def grid_groups(self, label: Label, axes: Sequence[Array], measure: Variable | None) -> Iterator[GridGroups]:
+    def grid_groups(
+        self, label: Label, axes: Sequence[Array], variables: Sequence[Variable], column: str | None = None
+    ) -> Iterator[GridGroups]:
         splits = [self.concepts.splits(axis) for axis in axes]
-        more = [] if measure is None else [f"{function}({self._number(measure)})" for function in ("SUM", "COUNT")]
-        for keys, amounts in self._grouped(label, [split.key for of_axis in splits for split in of_axis], more):
-            remaining = iter(keys)
+        keys = [split.key for of_axis in splits for split in of_axis]
+        more = [f"{function}({self._number(variable)})" for variable in variables for function in ("SUM", "COUNT")]
+        valued, codes = None if column is None else self.resources.columns[column], dict[str, int]()
+        for fetched, amounts in self._grouped(label, keys if valued is None else [*keys, valued.field.key], more):
+            remaining = iter(fetched)
             positions = [
                 _positions(axis, [(split, next(remaining)) for split in of_axis], amounts.shape[1])
                 for axis, of_axis in zip(axes, splits, strict=True)
             ]
-            yield GridGroups(positions, list(amounts))
+            yield GridGroups(positions, list(amounts), valued and valued.value_keys(values_in(fetched[-1]), codes))
 
     def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]:
         totals = []
@@ -229,6 +234,21 @@ class SqlCounts:
         if column is None and not count:
             self.watch.has_changed = True
             raise ErsmError("that space is no longer there: its table has changed")
+
+    def frame_index(self, label: Label) -> None:
+        return None
+
+    def cells(self, column: str, clause: Clause) -> list[str]:
+        found = self.resources.columns[column]
+        groups = self.within((clause,))._grouped((), [found.field.key])
+        return list({cell for (raws,), _ in groups for cell in found.shown(values_in(raws))})
+
+    def where(self, scope: Scope, write: Callable[[Quoting], str]) -> str:
+        try:
+            plain = write(self.relation.engine)
+        except ErsmError:  # as for a row with no one column to name it
+            plain = None
+        return confirmed_where(self.relation, plain, self.within(scope).scope)
 
     def nearest(self, concepts: Array, counted: Array, count: int) -> list[tuple[str, float]]:
         double = self.relation.engine.double

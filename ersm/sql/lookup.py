@@ -25,6 +25,7 @@ class SqlLookup:
     def __init__(self, resources: ResourceQueries) -> None:
         self._resources, self._engine = resources, resources.relation.engine
         self._naming = [resources.columns[name] for name in resources.naming]
+        self.id_column = resources.naming[0] if len(resources.naming) == 1 else None
         self._candidates = lru_cache(64)(self._fetch_candidates)
         self.condition = lru_cache(64)(self._condition)
 

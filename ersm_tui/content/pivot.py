@@ -1,62 +1,46 @@
-"""The Grid tab's table: rows, columns and slices, with totals."""
+"""What the Grid tab draws: the engine's cross table, along axes that follow the exploration."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from ersm.frontend import Cell, ErsmError, Grid
-from ersm_tui.content.facets import under_no_child
+from ersm.frontend import ErsmError, Grid, Pivot
 from ersm_tui.state.exploration import Exploration
 
-TOTAL = ""  # no concept has an empty name
-At = tuple[str | None, ...]
 _FEW_CHILDREN = 12
 
 
-@dataclass(frozen=True, eq=False)
-class Pivot:
+class ShadedPivot(NamedTuple):
     grid: Grid
-    headings: list[list[str | None]]  # rows, columns and slices; an axis that is absent has only its total
-    cells: dict[At, Cell]
-    amount: str
-    extent: tuple[float, float]  # of the amounts, totals aside
-
-    def value(self, at: At) -> float | None:
-        cell = self.cells.get(at)
-        return getattr(cell, self.amount) if cell else None
-
-    def terms(self, state: Exploration, at: At) -> list[str]:
-        """What selects a cell."""
-        exact, places = state.lattice.schema.finder.exact, zip(self.grid.axes, at, strict=False)
-        return [
-            term
-            for axis, own in places
-            if own != TOTAL
-            for term in ([own] if own else under_no_child(state, exact[axis]))
-        ]
+    pivot: Pivot
+    extents: dict[str, tuple[float, float]]  # by figure, the values of the lightest and the darkest shade
 
 
-def make_pivot(state: Exploration) -> Pivot:
-    lattice, space, (amount, measure) = state.lattice, state.space, state.amount
-    if not space.card:
+def count_grid(state: Exploration) -> Grid:
+    if not state.space.card:
         raise ErsmError("No resources, so no grid.")
     axes = [_drilled(state, axis) for axis in state.axes or _first_axes(state)]
-    grid = lattice.grid(space, axes, measure)
-    cells: dict[At, Cell] = {}
-    # A resource may fall in several cells, so totals are counted, not added up.
-    for kept in dict.fromkeys(tuple(at for at in own if at < len(axes)) for own in ((0, 1, 2), (0, 2), (1, 2), (2,))):
-        if not kept:
-            total = None if measure is None else space.measure(measure)
-            cells[TOTAL, TOTAL, TOTAL] = Cell((), space.card, space.weight, *(total or ()))
-            continue
-        for cell in grid if len(kept) == len(axes) else lattice.grid(space, [axes[at] for at in kept], measure):
-            place = dict(zip(kept, cell.at, strict=True))
-            cells[tuple(place.get(at, TOTAL) for at in range(3))] = cell
-    rows, columns, slices = [*grid.headings, [], []][:3]
-    values = [value for cell in grid if (value := getattr(cell, amount)) is not None] or [0]
-    return Pivot(
-        grid, [[*rows, TOTAL], [*columns, TOTAL], slices or [TOTAL]], cells, amount, (min(values), max(values))
-    )
+    return state.lattice.grid(state.space, axes, state.grid.measures, state.target if state.grid.shows_target else None)
+
+
+def lay_out(state: Exploration, grid: Grid) -> ShadedPivot:
+    """A step can take away the column that was sorted by or subtracted. The table then does without."""
+    settings = state.grid
+    share = "all" if settings.share and len(grid.axes) == 1 else settings.share
+    pivot = grid.pivot(None, False, share, None, settings.weighted)
+    pair = settings.difference if len(settings.difference) == 2 else None
+    for sort, difference in dict.fromkeys([(settings.sort, pair), (None, pair), (settings.sort, None)]):
+        with suppress(ErsmError):
+            pivot = grid.pivot(sort, bool(sort) and settings.descending, share, difference, settings.weighted)
+            break
+    extents = {}
+    for figure in pivot.figures:
+        values = [value for cell in grid if (value := figure.value(cell.at)) is not None] or [0]
+        extents[figure.name] = min([0, *values] if figure.adds_up else values), max(values)
+    for page in pivot.slices:
+        pivot.rows(page)  # sorted here, on the worker
+    return ShadedPivot(grid, pivot, extents)
 
 
 def _first_axes(state: Exploration) -> list[str]:
@@ -76,5 +60,5 @@ def _drilled(state: Exploration, axis: str) -> str:
     """Going to a heading that has children puts those children on the axis."""
     schema = state.lattice.schema
     concept = schema.finder.exact[axis]
-    within = (own for own in state.place.asked if len(schema.children[own]) and concept in schema.above([own]))
+    within = (asked for asked in state.place.asked if len(schema.children[asked]) and concept in schema.above([asked]))
     return schema.names[next(within, concept)]

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ersm.frontend import ANY, DELTA, ErsmError, Label, Lattice, Sorting, Space, Target, Wording, hit_key
+from ersm.frontend import ANY, DELTA, ErsmError, Label, Lattice, Sorting, Space, Target, Wording, hit_key, quoted
+from ersm_tui.state.grid import GridSettings
 from ersm_tui.state.ranking import RankSettings
 
 Terms = tuple[str, ...]
@@ -61,14 +62,14 @@ class Exploration:
     sorting: Sorting | None = None
     all_views: bool = False
     axes: Terms = ()
-    amount: tuple[str, str | None] = ("card", None)  # what a grid shows, and of which column
     target: Target | None = None
     ranking: RankSettings = field(default_factory=RankSettings)
+    grid: GridSettings = field(default_factory=GridSettings)
 
     @classmethod
     def start(cls, lattice: Lattice, space: str = "") -> Exploration:
-        measure = next(iter(lattice.counts.measures), None)
-        return cls(lattice, Wording(lattice), find(lattice, space), amount=("mean" if measure else "card", measure))
+        grid = GridSettings(tuple(f"mean({quoted(column)})" for column in lattice.counts.measures))
+        return cls(lattice, Wording(lattice), find(lattice, space), grid=grid)
 
     @property
     def space(self) -> Space:

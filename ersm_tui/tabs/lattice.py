@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import IO
 
-from ersm.frontend import parse_condition, records, write_csv, write_json
+from ersm.frontend import parse_condition, write_csv, write_json
 from ersm_tui.browser import Browser
 from ersm_tui.content.lattice import lattice_listing
 from ersm_tui.content.spaces import ORDERS
@@ -83,8 +83,8 @@ class LatticePanel(Tab):
         def write(file: IO[str], is_json: bool) -> int:
             spaces = chain.from_iterable(listed)
             if is_json:
-                return write_json(file, map(records.space_record, spaces))
-            return write_csv(file, records.space_rows(spaces))
+                return write_json(file, (space.record() for space in spaces))
+            return write_csv(file, (space.flat_record() for space in spaces))
 
         return [Export("list", "the spaces in the lattice pane", write)] if self.pane.listing else []
 

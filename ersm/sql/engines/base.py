@@ -52,6 +52,7 @@ class SqlEngine(ABC):
     prefers_grouping_sets = False  # to a common table expression, which it would read again or copy
     speaks_arrow = False
     cells_in_memory = 0  # a selection of up to so many cells is fetched once, and then counted in memory
+    added_functions: tuple[str, ...] = ()  # those that only our own connections have
     password_variables: tuple[str, ...] = ()
     spelled_by_number = re.compile(r"([\x00-\x1f\x7f])")  # a NUL would end the query, and the rest garble its log
 

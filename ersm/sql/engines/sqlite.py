@@ -114,6 +114,7 @@ class _UnsharedReader:
 
 
 class SQLite(SqlEngine):
+    added_functions = tuple(_FUNCTIONS)
     text_type = "TEXT"
     double_type = "REAL"
     no_limit = "LIMIT -1"

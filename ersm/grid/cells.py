@@ -1,0 +1,144 @@
+"""The cells of a grid, with their totals and the labels along its axes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ersm.core.arrays import Array
+from ersm.core.errors import ErsmError
+from ersm.core.text import tidy, unique_names
+from ersm.explore.space import Space
+from ersm.findings.population import Effect
+from ersm.findings.target import Target
+from ersm.grid.amounts import Amount
+from ersm.grid.counting import CellCounter
+from ersm.model.schema import Schema
+
+Heading = str | None  # a concept's name; None is "(none)"
+At = tuple[Heading, ...]
+TOTAL = ""  # the heading of a total; no concept has an empty name
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`sum` and `mean` are of the first column of numbers that was measured. `measures` has all, by column."""
+
+    at: At
+    card: int
+    weight: float
+    sum: float | None = None
+    mean: float | None = None
+    measures: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict, repr=False, compare=False)
+    target: Effect | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Cells:
+    axes: list[str]
+    headings: list[list[Heading]]  # along each axis, those that occur
+    cells: list[Cell]  # those that are not empty
+    measure: str | None  # the column of each cell's `sum` and `mean`
+    totals: list[Cell]  # in their `at`, a totalled axis has TOTAL
+    amounts: list[Amount]
+    space: Space = field(compare=False)
+    target: Target | None = field(compare=False)
+
+    @cached_property
+    def by_place(self) -> dict[At, Cell]:
+        """Cells and totals by their `at`."""
+        return {cell.at: cell for cell in (*self.cells, *self.totals)}
+
+    @cached_property
+    def labels(self) -> list[dict[Heading, str]]:
+        """For each axis, its headings as they are shown: without the name of the axis's own column."""
+        schema, labels = self.space.lattice.schema, []
+        for axis, headings in zip(self.axes, self.headings, strict=True):
+            top = schema.concepts[schema.finder.exact[axis]]
+            concepts = {name: schema.concepts[schema.finder.exact[name]] for name in headings if name is not None}
+            texts = [c.value if c.column in (None, top.column or top.value) else name for name, c in concepts.items()]
+            distinct = unique_names(texts, ["(none)", "total"])
+            labels.append({None: "(none)", TOTAL: "total", **dict(zip(concepts, distinct, strict=True))})
+        return labels
+
+    def terms(self, at: At) -> list[str]:
+        """What narrows the grid's space to a cell or a total."""
+        schema, terms = self.space.lattice.schema, []
+        for axis, heading, headings in zip(self.axes, at, self.headings, strict=True):
+            if heading is None:
+                terms += _under_no_child(self.space, schema, axis, [name for name in headings if name])
+            elif heading != TOTAL:
+                terms.append(heading)
+        return terms
+
+
+def _under_no_child(space: Space, schema: Schema, axis: str, children: list[str]) -> list[str]:
+    """`!axis` where that is enough, and otherwise each child negated."""
+    negated = [f"!{name}" for name in children]
+    return negated if space.lattice.search([*space.terms, axis, *negated]).card else [f"!{axis}"]
+
+
+def count_cells(space: Space, by: Sequence[int], amounts: list[Amount], target: Target | None) -> Cells:
+    """Splits a space by the children of one to three concepts."""
+    if not 1 <= len(by) <= 3:
+        raise ErsmError(f"a grid has one to three axes, not {len(by)}")
+    counts, schema, tally = space.lattice.counts, space.lattice.schema, space.lattice.tally(space)
+    axis_names = [schema.names[concept] for concept in by]
+    summed = list(dict.fromkeys(amount.column for amount in amounts if counts.columns[amount.column] == "number"))
+    measure = summed[0] if summed else None
+    if not space.card:
+        return Cells(axis_names, [[] for _ in by], [], measure, [], amounts, space, target)
+
+    axes = [children if len(children := schema.children[concept]) else np.array([concept]) for concept in by]
+    axes = [axis[tally.cards[axis] > 0] for axis in axes]
+    counter = CellCounter(counts, space.label, axes)
+    keys, (cards, weights, *sums) = counter.sums([*summed, *([target.variable] if target else [])])
+    measured = _measures(
+        counter, keys, amounts, {column: sums[2 * at : 2 * at + 2] for at, column in enumerate(summed)}
+    )
+
+    positions = np.unravel_index(keys, counter.shape)
+    names: list[list[Heading]] = [[*(schema.names[c] for c in axis.tolist()), None, TOTAL] for axis in axes]
+    is_total = np.any([places == size - 1 for places, size in zip(positions, counter.shape, strict=True)], axis=0)
+
+    def make(chosen: Array) -> list[Cell]:
+        places = zip(*([names[n][at] for at in each[chosen].tolist()] for n, each in enumerate(positions)), strict=True)
+        effects = target.population(space).effects(sums[-1][chosen], sums[-2][chosen]) if target else None
+        cells = []
+        for number, (at, key) in enumerate(zip(places, chosen.tolist(), strict=True)):
+            values = {column: {name: each[key] for name, each in of.items()} for column, of in measured.items()}
+            total, mean = (None, None) if measure is None else (values[measure]["sum"], values[measure]["mean"])
+            effect = None if effects is None else effects[number]
+            cells.append(Cell(at, int(cards[key]), tidy(float(weights[key])), total, mean, values, effect))
+        return cells
+
+    headings = [
+        axis[:-1] if (places == len(axis) - 2).any() else axis[:-2]
+        for axis, places in zip(names, positions, strict=True)
+    ]
+    cells, totals = make(np.flatnonzero(~is_total)), make(np.flatnonzero(is_total))
+    return Cells(axis_names, headings, cells, measure, totals, amounts, space, target)
+
+
+def _measures(
+    counter: CellCounter, keys: Array, amounts: list[Amount], sums: dict[str, list[Array]]
+) -> dict[str, dict[str, list[float | None]]]:
+    """By column and function, a number for each key. Every column has a count, and one of numbers a sum and a mean."""
+    measured = {}
+    for column in dict.fromkeys(amount.column for amount in amounts):
+        arrays: dict[str, Array] = {}
+        if column in sums:
+            total, count = sums[column]
+            arrays = {"sum": total, "mean": total / np.where(count > 0, count, np.nan), "count": count.astype(np.int64)}
+        asked = [amount.function for amount in amounts if amount.column == column and amount.function]
+        if missing := [function for function in ("count", *asked) if function not in arrays]:
+            statistics = counter.statistics(column, keys)
+            arrays |= {function: statistics[function] for function in missing}
+        measured[column] = {
+            function: [None if number != number else tidy(number) for number in numbers.tolist()]
+            for function, numbers in arrays.items()
+        }
+    return measured

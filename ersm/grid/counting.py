@@ -1,0 +1,117 @@
+"""Counts the cells of a grid and their totals, as arrays.
+
+A cell is a key: its place on each axis, as digits. After an axis's concepts come "(none)" and then the total. A
+resource may fall in several cells, so a total is counted from the resources, never added up from cells.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ersm.backends.protocols import Counts, GridGroups, Label
+from ersm.core import limits
+from ersm.core.arrays import NOTHING, Array, Ragged, run_starts
+from ersm.core.cancel import checkpoint
+from ersm.core.errors import LimitError
+from ersm.model.variable import Variable
+
+
+class CellCounter:
+    def __init__(self, counts: Counts, label: Label, axes: Sequence[Array]) -> None:
+        self._counts, self._label, self._axes = counts, label, axes
+        self.shape = [len(axis) + 2 for axis in axes]
+        # Which axes are totalled: none, the rows, the columns, or both. A third axis has slices, with no total.
+        self._totalled = [(), (0,)] if len(axes) == 1 else [(), (0,), (1,), (0, 1)]
+
+    def sums(self, variables: Sequence[Variable]) -> tuple[Array, list[Array]]:
+        """The keys that occur, ascending; and by key, card, weight, and each variable's sum and count."""
+        keys, amounts = NOTHING, [np.empty(0)] * (2 + 2 * len(variables))
+        for groups in self._counts.grid_groups(self._label, self._axes, variables):
+            groups = self._merged(groups)
+            for members, new_keys in self._placings(groups):
+                keys, cell_of = _numbered(np.append(keys, new_keys), int(np.prod(self.shape)))
+                amounts = [
+                    np.bincount(cell_of, np.append(old, new[members]), len(keys))
+                    for old, new in zip(amounts, groups.amounts, strict=True)
+                ]
+        return keys, amounts
+
+    def statistics(self, column: str, keys: Array) -> dict[str, Array]:
+        """For each of the keys, what needs the column's values: count, distinct, min, median and max; or NaN."""
+        parts: list[tuple[Array, Array, Array]] = [(NOTHING, np.empty(0), np.empty(0))]
+        for groups in self._counts.grid_groups(self._label, self._axes, (), column):
+            assert groups.values is not None, "they were asked for"
+            for members, placed in self._placings(groups):
+                is_known = ~np.isnan(groups.values[members])
+                members = members[is_known]
+                parts.append(_distinct_pairs(placed[is_known], groups.values[members], groups.amounts[0][members]))
+            _check_entries(sum(len(part[0]) for part in parts))
+        cells, values, cards = _distinct_pairs(*map(np.concatenate, zip(*parts, strict=True)))
+        first, end = cells.searchsorted(keys), cells.searchsorted(keys, "right")
+        before = np.append(0, np.cumsum(cards))  # how many numbers precede each distinct one
+        count, values = (before[end] - before[first]).astype(np.int64), np.append(values, np.nan)
+
+        def ranked(rank: Array) -> Array:
+            return np.where(count > 0, values[before.searchsorted(before[first] + rank, "right") - 1], np.nan)
+
+        median = ranked((count - 1) // 2) / 2 + ranked(count // 2) / 2
+        extremes = {"min": ranked(0 * count), "max": ranked(count - 1)}
+        return {"count": count, "distinct": end - first, "median": median, **extremes}
+
+    def _merged(self, groups: GridGroups) -> GridGroups:
+        """Where each group falls in one cell, a group for each cell, from which the totals cost nothing."""
+        if any(axis.lengths().max(initial=0) > 1 for axis in groups.positions):
+            return groups
+        keys, cell_of = _numbered(self._placing(groups, ())[1], int(np.prod(self.shape)))
+        positions = [Ragged(np.arange(len(keys) + 1), places) for places in np.unravel_index(keys, self.shape)]
+        return GridGroups(positions, [np.bincount(cell_of, amount, len(keys)) for amount in groups.amounts])
+
+    def _placings(self, groups: GridGroups) -> Iterator[tuple[Array, Array]]:
+        for totalled in self._totalled:
+            checkpoint()
+            yield self._placing(groups, totalled)
+
+    def _placing(self, groups: GridGroups, totalled: tuple[int, ...]) -> tuple[Array, Array]:
+        """Each group, once for each cell in which it falls; and the key of that cell."""
+        count = len(groups.amounts[0])
+        if not totalled:
+            _check_entries(np.prod([np.maximum(1, axis.lengths()) for axis in groups.positions], axis=0).sum())
+        members, keys = np.arange(count), np.zeros(count, np.int64)
+        for number, (axis, size) in enumerate(zip(groups.positions, self.shape, strict=True)):
+            if number in totalled:
+                keys = keys * size + size - 1
+                continue
+            lengths = axis.lengths()
+            filled = np.insert(axis.items, axis.starts[:-1][lengths == 0], size - 2)
+            if len(filled) == count:
+                keys = keys * size + filled[members]
+                continue
+            places = Ragged(np.append(0, np.cumsum(np.maximum(1, lengths))), filled).take(members)
+            members, keys = (
+                np.repeat(members, places.lengths()),
+                np.repeat(keys, places.lengths()) * size + places.items,
+            )
+        return members, keys
+
+
+def _check_entries(entries: int) -> None:
+    if entries > limits.GRID_ENTRIES:
+        raise LimitError(f"this grid would place resources over {limits.GRID_ENTRIES:,} times; choose narrower axes")
+
+
+def _numbered(keys: Array, possible: int) -> tuple[Array, Array]:
+    """The distinct keys, and the place of each key among them."""
+    if possible > len(keys):
+        return np.unique(keys, return_inverse=True)
+    occurs = np.bincount(keys, minlength=possible) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
+
+
+def _distinct_pairs(keys: Array, values: Array, cards: Array) -> tuple[Array, Array, Array]:
+    """Each (key, value) once, in order, with the sum of its cards."""
+    if not len(keys):
+        return keys, values, cards
+    order = np.lexsort((values, keys))
+    keys, values = keys[order], values[order]
+    starts = np.union1d(run_starts(keys), run_starts(values))
+    return keys[starts], values[starts], np.add.reduceat(cards[order], starts)
