@@ -5,14 +5,18 @@ import json
 import random
 from concurrent.futures import Executor, Future
 
+import numpy as np
 import pytest
 
 import ersm
 from ersm.backends import bitmaps, patterns
+from ersm.backends.mined import MinedBackend
 from ersm.core import limits
 from ersm.index import store
 from ersm.kernels import Kernel
 from ersm.mining import buffers, layout, miner, runner, scout
+from ersm.mining.rows import rows_to_mine
+from ersm.mining.sums import sums_by_space
 from tests.comparison import compare, same_spaces
 from tests.conftest import BOOKS, ROOT, run_process
 from tests.oracle import Oracle, random_oracle
@@ -86,17 +90,80 @@ def test_more_concepts_than_a_mask_holds(seed, kernel):
             same_spaces(found.predecessors, oracle.expand(space, 0), oracle)
 
 
+def random_rows(seed, resources, concepts):
+    """Some concepts are common and most are rare, so that lists, bitmaps and masks all serve."""
+    rng = np.random.default_rng(seed)
+    return rng.random((resources, concepts)) < rng.random(concepts) ** rng.choice([4, 12]) * 0.5 + 0.002
+
+
+def build_from(marks, min_card, weights=None):
+    tags = [[f"c{concept}" for concept in np.flatnonzero(row)] for row in marks]
+    weights = np.ones(len(tags)) if weights is None else weights
+    return ersm.build({f"r{at}": {"weight": weights[at], "tags": row} for at, row in enumerate(tags)}, min_card)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_long_bitmaps(seed, kernel):
+    marks, weights = random_rows(seed, 2100, 90), np.random.default_rng(seed).integers(1, 9, 2100)
+    found, waiting = {}, [np.ones(len(marks), bool)]
+    while waiting:
+        extent = waiting.pop()
+        cards = marks[extent].sum(axis=0)
+        if (intent := frozenset(f"c{at}" for at in np.flatnonzero(cards == extent.sum()))) not in found:
+            found[intent] = (extent.sum(), weights[extent].sum())
+            waiting += [extent & marks[:, at] for at in np.flatnonzero((cards >= 100) & (cards < extent.sum()))]
+    lattice = build_from(marks, 100, weights.astype(float).tolist())
+    assert len(lattice) == len(found)
+    assert {frozenset(space.closed_view): (space.card, space.weight) for space in lattice} == found
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_threshold_that_rises_during_the_search(seed, kernel):
+    context, quiet = build_from(random_rows(seed, 150, 110), 150).counts.context, runner.Runner(print)
+    rows = rows_to_mine(context, 1, quiet)
+    rising, direct = miner.Miner(rows, 1, 1 << 30, quiet), miner.Miner(rows, 5, 1 << 30, quiet)
+    for _ in rising.search(300):
+        rising.min_card = min(5, 1 + len(rising.cards) // 60)
+    assert rising.min_card == 5 and not any(direct.search())
+    found, expected = rising.finish(5), direct.finish(5)
+    assert found.cards.tolist() == expected.cards.tolist()
+    assert found.pair_spaces.tolist() == expected.pair_spaces.tolist()
+    for field in ("pairs", "added", "predecessors"):
+        assert getattr(found, field).tolist() == getattr(expected, field).tolist()
+
+
+@pytest.mark.parametrize("source", ["format 1", "lists", "bitmaps"])
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_sums_by_space(source, missing, kernel, tmp_path):
+    path = ROOT / "tests/fixtures/format-1.idx" if source == "format 1" else tmp_path / "l.idx"
+    if source != "format 1":
+        build_from(*((random_rows(0, 60, 200), 4) if source == "lists" else (random_rows(1, 2100, 90), 100))).save(path)
+    (context, mined), rng = store.load(path), np.random.default_rng(0)
+    numbers = np.where(rng.random(len(context)) < missing, np.nan, rng.normal(size=len(context)))
+    known, sums = sums_by_space(context, mined, numbers)
+    resources, intents = bitmaps.Bitmaps(context), MinedBackend(mined).intents(np.arange(len(mined.cards))).tolist()
+    cells = [numbers[resources.members(tuple(intent))] for intent in intents]
+    assert known.tolist() == [np.count_nonzero(~np.isnan(values)) for values in cells]
+    assert sums == pytest.approx([np.nansum(values) for values in cells])
+
+
 @pytest.mark.parametrize("min_card", [3, "auto"])
 def test_the_index_is_the_same_on_one_core_and_on_two(min_card, monkeypatch, tmp_path):
     rng = random.Random(0)
     tags = [[f"t{int(rng.paretovariate(0.4))}" for _ in range(12)] for _ in range(6000)]
-    document = {f"r{at}": {"weight": rng.random() + 0.1, "tags": own} for at, own in enumerate(tags)}
+    document = {f"r{at}": {"weight": rng.random() + 0.1, "tags": row} for at, row in enumerate(tags)}
     monkeypatch.setattr(buffers, "GENEROUS_SIZES", {})
     monkeypatch.setattr(miner, "WORTH_A_THREAD", 0)
     monkeypatch.setattr(limits, "AUTO_SPACES", 20_000)
+    monkeypatch.setattr(Kernel, "is_compiled", True)
+    monkeypatch.setattr(scout, "WORK_A_PAIR", 0)
+    scouts, start = [], scout.Scout
+    monkeypatch.setattr(miner, "Scout", lambda *given: scouts.append(start(*given)) or scouts[-1])
     for cores in (1, 2):
+        assert not scouts
         monkeypatch.setattr(runner, "CORES", cores)
         ersm.build(document, min_card).save(tmp_path / f"{cores}.idx")
+    assert scouts
     assert (tmp_path / "1.idx").read_bytes() == (tmp_path / "2.idx").read_bytes()
 
 

@@ -22,8 +22,35 @@ or `None`. It and the functions that it calls keep to these rules:
 - Each combination of dtypes is compiled anew, which takes seconds. Give each field the same dtype on every call.
 """
 
-from ersm.kernels.instructions import choose, count_bits, lowest_bit, prefetch, sqrt
+from ersm.kernels.instructions import (
+    BLOCK_WORDS,
+    choose,
+    count_bits,
+    count_common,
+    extract_bits,
+    intersect,
+    lowest_bit,
+    prefetch,
+    shift_left,
+    shift_right,
+    sqrt,
+)
 from ersm.kernels.kernel import CORES, Kernel
 from ersm.kernels.program import Field
 
-__all__ = ["CORES", "Field", "Kernel", "choose", "count_bits", "lowest_bit", "prefetch", "sqrt"]
+__all__ = [
+    "BLOCK_WORDS",
+    "CORES",
+    "Field",
+    "Kernel",
+    "choose",
+    "count_bits",
+    "count_common",
+    "extract_bits",
+    "intersect",
+    "lowest_bit",
+    "prefetch",
+    "shift_left",
+    "shift_right",
+    "sqrt",
+]

@@ -55,7 +55,7 @@ def globals_reached(entry: Callable[..., Any]) -> dict[str, Any]:
 @cache
 def source_key(entry: Callable[..., Any]) -> str:
     """A hash of the source files and the constants that the machine code of `entry` is made from."""
-    files, constants = {Path(__file__).with_name("translation.py"): None}, []
+    files, constants = dict.fromkeys(map(Path(__file__).with_name, ["lowering.py", "translation.py"])), []
     for name, value in globals_reached(entry).items():
         if isinstance(value, FunctionType):
             files[Path(value.__code__.co_filename)] = None

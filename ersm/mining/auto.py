@@ -12,6 +12,7 @@ import numpy as np
 from ersm.core.arrays import Array
 from ersm.mining.listener import Listener
 from ersm.mining.miner import Miner
+from ersm.mining.rows import rows_to_mine
 from ersm.mining.runner import Runner
 from ersm.model.context import Context
 
@@ -72,7 +73,7 @@ class Auto:
         return max(min_card, self.floor), high
 
     def _search(self, context: Context, min_card: int, most_load: float, listener: Listener) -> Miner | None:
-        miner = Miner(context, min_card, self.memory, self.runner)
+        miner = Miner(rows_to_mine(context, min_card, self.runner), min_card, self.memory, self.runner)
         for _ in miner.search(max(100_000, round(10 * most_load * self.spaces))):
             listener.progress(len(miner.cards), miner.fraction_done)
             if len(miner.cards) > 1 and self._load(miner) > most_load:

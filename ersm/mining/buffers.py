@@ -7,26 +7,34 @@ import numpy as np
 from ersm.core.arrays import MASK_BITS, Array
 from ersm.mining import layout
 from ersm.mining.kernel import state as k
+from ersm.mining.kernel.bitmaps import words_for
 from ersm.mining.kernel.state import State
 from ersm.mining.rows import RootRows
 
 # A small search stays off huge pages, which are slow to clear. Past that, pages that are never written cost nothing,
 # so a generous step saves copying.
 GENEROUS_SIZES = {k.SPACE_TOP: 1 << 21, k.PAIR_TOP: 1 << 24, k.ADDED_TOP: 1 << 22}
+_FEW_WORDS = 1 << 14
 _FIRST_SHARE = 128
 _NOT_SCOUTED = 1 << 62
 
 
 class Buffers:
-    def __init__(self, rows: RootRows, is_scout: bool = False) -> None:
-        ranks, row_count, items = len(rows.concepts_of_rank), len(rows.ranks), len(rows.ranks.items)
-        self._records = [record for record in layout.records(layout.rank_type(ranks)) if record.top is not None]
+    def __init__(self, rows: RootRows, min_card: int, is_scout: bool = False) -> None:
+        ranks, items = len(rows.concepts_of_rank), len(rows.ranks.items)
+        amounts, words = rows.amounts.shape[1], words_for(rows.resources)
+        most_words = min(ranks * words, max(items, _FEW_WORDS))
+        self._records = [
+            record for record in layout.records(layout.rank_type(ranks), max(1, amounts)) if record.top is not None
+        ]
         self._bytes = np.zeros(k.TOPS, np.int64)
         self._reserves = np.full(k.TOPS, ranks + 2)
-        self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = row_count + 1, items + 1, items, 2
+        self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = rows.resources + 1, items + 1, items, 2
+        self._reserves[k.WORD_TOP] = most_words + 1
         sizes = np.array(
             [GENEROUS_SIZES.get(top, 0) // _FIRST_SHARE + 4 * self._reserves[top] for top in range(k.TOPS)]
         )
+        sizes[k.WORD_TOP] += words
         growing: dict[str, Array] = {}
         for record in self._records:
             growing |= record.allocate(int(sizes[record.top]))
@@ -47,7 +55,10 @@ class Buffers:
             bit_tally=np.zeros(MASK_BITS, np.uint32),
             **growing,
         )
-        s.registers[[k.PHASE, k.MIN_CARD, k.WEIGHTED]] = k.SEARCH, rows.min_card, rows.weights is not None
+        s.registers[[k.PHASE, k.MIN_CARD, k.AMOUNTS]] = k.SEARCH, min_card, amounts
+        s.registers[k.STRIDE] = 1
+        s.registers[[k.MOST_WORDS, k.WORD_TOP]] = most_words, words
+        s.words[:words] = 0
         s.registers[[k.FIRST_MASKED, k.RANKS, k.IS_SCOUT, k.SCOUTED]] = first_masked, ranks, is_scout, _NOT_SCOUTED
         self._stack_root(rows)
 
@@ -56,8 +67,7 @@ class Buffers:
         s.items[:items] = rows.ranks.items
         s.row_key[:row_count] = rows.ranks.starts[:-1]
         s.row_card[:row_count] = rows.cards
-        if rows.weights is not None:
-            s.row_weight[:row_count] = rows.weights
+        s.row_amounts[:row_count, : rows.amounts.shape[1]] = rows.amounts
         s.occurrences[:row_count] = np.arange(row_count)
         for field in (s.pair_rank, s.pair_start, s.added_start, s.intent_size, s.pair_mask, s.intent_mask):
             field[0] = 0

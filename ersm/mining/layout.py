@@ -34,7 +34,7 @@ def rank_type(ranks: int) -> str:
 
 
 @cache
-def records(rank: str) -> list[Record]:
+def records(rank: str, amounts: int = 1) -> list[Record]:
     def record(top: int | None, **types: str) -> Record:
         return Record(np.dtype(list(types.items()), align=True), top)
 
@@ -45,17 +45,18 @@ def records(rank: str) -> list[Record]:
     return [
         record(k.SPACE_TOP, pair_mask="i8", intent_mask="i8", **sizes),
         record(k.SPACE_TOP, added_start="u4", tree_parent="u4"),
-        record(k.SPACE_TOP, unreached="u4", predecessor_count="u4"),
-        record(k.SPACE_TOP, weight="f8"),
+        record(k.SPACE_TOP, unreached="i4", predecessor_count="u4"),
+        record(k.SPACE_TOP, amounts=f"({amounts},)f8"),
         record(k.ADDED_TOP, added=rank),
         record(k.PAIR_TOP, pair_rank=rank),
         record(k.PAIR_TOP, pair_space="u4"),
         record(k.PENDING_TOP, **{name: "u4" for name in k.State._fields if name.startswith("pending_")}),
         record(k.LINK_TOP, link_rank="u4", link_space="u4", link_next="u4"),
         record(k.ROW_TOP, row_key="i8", row_card="i8"),
-        record(k.ROW_TOP, row_weight="f8"),
+        record(k.ROW_TOP, row_amounts=f"({amounts},)f8"),
         record(k.ITEM_TOP, items=rank),
         record(k.OCCURRENCE_TOP, occurrences="u4"),
+        record(k.WORD_TOP, words="u8"),
         *apart("i8", "registers", "room", "frames", "mask_of_rank", "tally", "class_start", "next_item"),
         *apart("u4", "slot", "held", "touched", "marks", "rank_of_bit", "bit_tally"),
         *apart("u4", "row_classes", "new_number", "next_predecessor", "predecessors"),
@@ -72,5 +73,7 @@ def fields(rank: str) -> tuple[Field, ...]:
         record = next(record for record in records(rank) if member in record.names)
         dtype, offset = cast(Any, record.dtype.fields)[member]
         base, offset = (k.State._fields.index(record.names[0]), offset) if member == name else (position, 0)
-        found.append(Field(name, dtype.name, base, offset // dtype.itemsize, record.dtype.itemsize // dtype.itemsize))
+        found.append(
+            Field(name, dtype.base.name, base, offset // dtype.itemsize, record.dtype.itemsize // dtype.itemsize)
+        )
     return tuple(found)

@@ -12,10 +12,9 @@ from ersm.core.cancel import checkpoint
 from ersm.mining.buffers import Buffers
 from ersm.mining.kernel import state as k
 from ersm.mining.kernel.state import State
-from ersm.mining.rows import root_rows
+from ersm.mining.rows import RootRows
 from ersm.mining.runner import Runner
 from ersm.mining.scout import Scout
-from ersm.model.context import Context
 from ersm.model.mined import Mined
 
 MOST_PAIRS = (1 << 32) - (1 << 26)  # positions are 32-bit
@@ -25,10 +24,13 @@ _PASS_SLICE = 10_000_000
 
 
 class Miner:
-    def __init__(self, context: Context, min_card: int, memory: int, runner: Runner) -> None:
-        self.min_card, self._memory, self._runner = min_card, memory, runner
-        self._rows = root_rows(context, min_card, runner)
-        self._buffers = Buffers(self._rows)
+    """One search. With a `stride`, it only samples the lattice: it scouts one in so many of the root's children."""
+
+    def __init__(self, rows: RootRows, min_card: int, memory: int, runner: Runner, stride: int = 1) -> None:
+        self._rows, self._memory, self._runner = rows, memory, runner
+        self._first_min_card, self._is_sample = min_card, stride > 1
+        self._buffers = Buffers(rows, min_card, self._is_sample)
+        self._state.registers[k.STRIDE] = stride
         self._covered = 1  # the root is the last to be finished
 
     @property
@@ -36,13 +38,27 @@ class Miner:
         return self._buffers.state
 
     @property
+    def min_card(self) -> int:
+        """It may be raised between slices of the search. The spaces found so far stay, until `finish`."""
+        return int(self._state.registers[k.MIN_CARD])
+
+    @min_card.setter
+    def min_card(self, value: int) -> None:
+        self._state.registers[k.MIN_CARD] = value
+
+    @property
+    def amounts(self) -> Array:
+        """By space, the sums of the rows' amounts."""
+        return self._state.amounts[: len(self.cards)]
+
+    @property
     def cards(self) -> Array:
         return self._state.card[: self._state.registers[k.SPACE_TOP]]
 
     @property
     def pair_cards(self) -> Array:
-        """The card that each pair leads to."""
-        return self._state.card[self._state.pair_space[: self.pair_count]]
+        """The card that each pair leads to, or 0 where it has not been followed."""
+        return np.append(np.uint32(0), self.cards[1:]).take(self._state.pair_space[: self.pair_count])
 
     @property
     def pair_count(self) -> int:
@@ -58,7 +74,7 @@ class Miner:
         """By the root's pairs, which is rough: their subtrees differ in size."""
         return int(self._state.frames[1, k.CURSOR]) / max(1, len(self._rows.concepts_of_rank) - 1)
 
-    def search(self, work: int) -> Iterator[None]:
+    def search(self, work: int = _SEARCH_SLICE) -> Iterator[None]:
         """Yields after every slice of work. A second thread scouts while that pays, and then marks cover edges."""
         scout: Scout | None = None
         aside: Future[Any] | None = None
@@ -76,7 +92,7 @@ class Miner:
                         if aside and not scout:
                             aside.result()
                         self._buffers.grow()
-                    if aside is None and self._shares(known_work):
+                    if aside is None and not self._is_sample and self._shares(known_work):
                         scout = Scout(self._rows, self._buffers, self._runner, thread)
                         aside = scout.finished
                     elif aside and aside.done() and not scout:
@@ -119,7 +135,7 @@ class Miner:
         added = Ragged(s.added_start, s.added).take(kept)
         s.added_start[: len(kept) + 1], s.added[: len(added.items)] = added.starts, added.items
         s.tree_parent[: len(kept)] = numbers[s.tree_parent[kept]]
-        for by_space in (s.card, s.weight, s.intent_size, s.predecessor_count):
+        for by_space in (s.card, s.amounts, s.intent_size, s.predecessor_count):
             by_space[: len(kept)] = by_space[kept]
         s.registers[[k.SPACE_TOP, k.ADDED_TOP]] = len(kept), len(added.items)
 
@@ -143,7 +159,7 @@ class Miner:
         self._runner.expect(self.pair_count)
         self._run(_part(self._state, k.COVER, self._covered, len(self.cards)))
         self._run(_part(self._state, k.COVER, 0, 1))
-        if min_card > self.min_card:
+        if min_card > self._first_min_card:
             self._prune(min_card)
         s, spaces, pairs = self._state, len(self.cards), self.pair_count
         return Mined(
@@ -151,7 +167,7 @@ class Miner:
             concepts_of_rank=self._rows.concepts_of_rank,
             root_intent=self._rows.root_intent,
             cards=s.card[:spaces],
-            weights=None if self._rows.weights is None else s.weight[:spaces],
+            weights=s.amounts[:spaces, 0] if s.registers[k.AMOUNTS] else None,
             intent_sizes=s.intent_size[:spaces],
             tree_parents=s.tree_parent[:spaces],
             added=Ragged(s.added_start[: spaces + 1], s.added[: s.registers[k.ADDED_TOP]]),

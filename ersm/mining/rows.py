@@ -17,25 +17,29 @@ _ITEMS_AT_ONCE = 1 << 17
 
 @dataclass(frozen=True)
 class RootRows:
-    min_card: int
     resources: int
     root_intent: Array
     concepts_of_rank: Ragged  # rank 0 stands for the root's intent
     ranks: Ragged  # falling, and ending in 0
     cards: Array
-    weights: Array | None
+    amounts: Array  # a column for each number that is summed, such as the weight
 
 
-def root_rows(context: Context, min_card: int, runner: Runner) -> RootRows:
+def rows_to_mine(context: Context, min_card: int, runner: Runner) -> RootRows:
+    """Rows that serve any threshold from `min_card` up, with the weights as their amounts."""
+    amounts = np.empty((len(context), 0)) if context.weights is None else context.weights[:][:, None]
+    return root_rows(context, concepts_of_ranks(context, min_card), amounts, runner)
+
+
+def root_rows(context: Context, concepts_of_rank: Ragged, amounts: Array, runner: Runner) -> RootRows:
     cards = context.cards
-    concepts_of_rank = concepts_of_ranks(context, min_card)
     concept_of_rank = np.append(0, concepts_of_rank.items[concepts_of_rank.starts[1:-1]])
     rank_of = np.zeros(len(cards), layout.rank_type(len(concept_of_rank)))
     rank_of[concept_of_rank[1:]] = np.arange(1, len(concept_of_rank))
 
     masks = context.masks(concept_of_rank[1:][-MASK_BITS:], slice(None))
     order = np.argsort(masks, kind="stable")
-    weights = None if context.weights is None else context.weights[order]
+    amounts = amounts[order]
     firsts = run_starts(masks[order]) if len(concept_of_rank) - 1 <= MASK_BITS else np.arange(len(order))
     blocks = [block for block in context.blocks if rank_of.take(block.classes.items).any()]
     if len(firsts) * 4 < len(order):
@@ -43,13 +47,12 @@ def root_rows(context: Context, min_card: int, runner: Runner) -> RootRows:
         order = np.zeros(len(order), np.int64)
         order[firsts] = np.arange(len(firsts))
     return RootRows(
-        min_card=min_card,
         resources=len(context),
         root_intent=np.flatnonzero(cards == len(context)),
         concepts_of_rank=concepts_of_rank,
         ranks=_falling_ranks(blocks, order[firsts], rank_of, len(concept_of_rank), runner),
         cards=np.diff(firsts, append=len(order)),
-        weights=None if weights is None else np.add.reduceat(weights, firsts),
+        amounts=np.add.reduceat(amounts, firsts) if amounts.size else amounts[firsts],
     )
 
 

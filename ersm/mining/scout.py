@@ -22,13 +22,13 @@ class Scout:
         self._is_wanted = False
 
     def _run(self, rows: RootRows) -> Buffers:
-        own = Buffers(rows, is_scout=True)
-        registers, work = own.state.registers, 0
+        buffers = Buffers(rows, int(self._search.state.registers[k.MIN_CARD]), is_scout=True)
+        registers, work = buffers.state.registers, 0
         while self._is_wanted and registers[k.PHASE] != k.DONE and work >= WORK_A_PAIR * registers[k.PAIR_TOP]:
             if registers[k.SCOUTED] <= self._search.state.frames[1, k.CURSOR] + 1:
                 break
-            own.grow()
-            self._runner.advance(own.state, _SLICE)
+            buffers.grow()
+            self._runner.advance(buffers.state, _SLICE)
             work += int(registers[k.WORK])
-            self.bytes_used = own.bytes_used
-        return own
+            self.bytes_used = buffers.bytes_used
+        return buffers

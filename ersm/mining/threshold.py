@@ -7,6 +7,7 @@ from ersm.core.errors import LimitError
 from ersm.mining.auto import Auto
 from ersm.mining.listener import Listener
 from ersm.mining.miner import MOST_PAIRS, Miner
+from ersm.mining.rows import rows_to_mine
 from ersm.mining.runner import Runner
 from ersm.model.context import Context
 from ersm.model.mined import Mined
@@ -24,7 +25,7 @@ def default_memory() -> int:
 def mine(context: Context, min_card: int, memory: int, listener: Listener) -> Mined:
     runner = Runner(listener.note)
     if min_card >= _lowest_affordable(context, memory):
-        miner = Miner(context, min_card, memory, runner)
+        miner = Miner(rows_to_mine(context, min_card, runner), min_card, memory, runner)
         for _ in miner.search(memory // 64):
             if miner.bytes_needed > memory or miner.pair_count > MOST_PAIRS:
                 break

@@ -1,20 +1,25 @@
 """Counting where many concepts remain: rows are lists of falling ranks, delivered to the concepts in them."""
 
 from ersm.core.arrays import MASK_BITS
-from ersm.kernels import lowest_bit, prefetch
+from ersm.kernels import BLOCK_WORDS, lowest_bit, prefetch, shift_left
+from ersm.mining.kernel.bitmaps import words_for
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import (
+    AMOUNTS,
+    BITMAP_WORDS,
     COMMON_BITS,
     FIRST_LATER,
+    FIRST_ROW,
     ITEM_TOP,
     LATER_BITS,
     MIN_CARD,
+    MOST_WORDS,
     OCCURRENCE_TOP,
     PAIR_TOP,
     PENDING_TOP,
     RANKS,
     ROW_TOP,
-    WEIGHTED,
+    WORD_TOP,
     WORK,
     State,
 )
@@ -25,16 +30,18 @@ AHEAD = 8
 
 def shrink_lists(s: State, depth: int, space: int, seed: int, first: int, end: int) -> None:
     """Finds the later pairs of a new space from `occurrences[first:end]`, the rows that have `seed`."""
-    if s.registers[WEIGHTED]:
-        weight = 0.0
+    for amount in range(s.registers[AMOUNTS]):
+        total = 0.0
         for at in range(first, end):
-            weight += s.row_weight[s.occurrences[at]]
-        s.weight[space] = weight
+            total += s.row_amounts[s.occurrences[at], amount]
+        s.amounts[space, amount] = total
     base = s.registers[PENDING_TOP]
     touched = count_items(s, seed, first, end)
     add_pairs_in_order(s, space, touched)
     later = s.registers[PENDING_TOP] - base
-    if later > MASK_BITS:
+    if later > 1 and suits_bitmaps(s, depth, s.card[space], end - first):
+        pack_bitmaps(s, depth, s.card[space], seed, first, end)
+    elif later > MASK_BITS:
         deliver(s, depth, seed, first, end)
     elif later > 0:
         pack_masks(s, depth, s.card[space], seed, first, end)
@@ -167,14 +174,50 @@ def pack_masks(s: State, depth: int, card: int, seed: int, first: int, end: int)
     s.registers[ROW_TOP] = rows
 
 
+def suits_bitmaps(s: State, depth: int, card: int, rows: int) -> bool:
+    """Whether testing every two later pairs on bitmaps costs less than counting them in the rows."""
+    later, words, items = s.registers[PAIR_TOP] - s.frames[depth, FIRST_LATER], words_for(card), 0
+    for pair in range(s.frames[depth, FIRST_LATER], s.registers[PAIR_TOP]):
+        items += s.tally[s.pair_rank[pair] >> 1] & ROWS
+    if later * words > s.registers[MOST_WORDS] or card > 4 * rows:
+        return False
+    return bool(later * later * (words // BLOCK_WORDS + 4) < 30 * items * (items / rows + 8))  # fitted to real data
+
+
+def pack_bitmaps(s: State, depth: int, card: int, seed: int, first: int, end: int) -> None:
+    """Stacks a bitmap for each later pair, with a bit for each resource."""
+    words, top, base = words_for(card), s.registers[WORD_TOP], s.frames[depth, PENDING_TOP]
+    for pending in range(base, s.registers[PENDING_TOP]):
+        s.pending_from[pending] = s.tally[s.pair_rank[s.frames[depth, FIRST_LATER] + pending - base] >> 1] = top
+        top += words
+    for at in range(s.registers[WORD_TOP], top):
+        s.words[at] = 0
+    s.registers[WORD_TOP] = top
+    s.frames[depth, BITMAP_WORDS] = words
+    s.frames[depth, FIRST_ROW] = rows = s.registers[ROW_TOP]
+    s.registers[ROW_TOP] += card
+
+    bit = 0
+    for occurrence in range(first, end):
+        row = row_at(s, occurrence, end)
+        for copy in range(s.row_card[row]):
+            for amount in range(s.registers[AMOUNTS]):
+                s.row_amounts[rows + bit, amount] = 0.0 if copy else s.row_amounts[row, amount]
+            at = s.row_key[row]
+            while s.items[at] > seed:  # ranks with no pair have a tally of 0, where a spare bitmap lies
+                s.words[s.tally[s.items[at]] + (bit >> 6)] |= shift_left(1, bit & 63)
+                at += 1
+            bit += 1
+
+
 def copy_row(s: State, row: int, to: int, key: int) -> None:
     s.row_key[to] = key
     s.row_card[to] = s.row_card[row]
-    if s.registers[WEIGHTED]:
-        s.row_weight[to] = s.row_weight[row]
+    for amount in range(s.registers[AMOUNTS]):
+        s.row_amounts[to, amount] = s.row_amounts[row, amount]
 
 
 def merge_row(s: State, row: int, into: int) -> None:
     s.row_card[into] += s.row_card[row]
-    if s.registers[WEIGHTED]:
-        s.row_weight[into] += s.row_weight[row]
+    for amount in range(s.registers[AMOUNTS]):
+        s.row_amounts[into, amount] += s.row_amounts[row, amount]

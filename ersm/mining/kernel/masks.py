@@ -2,7 +2,7 @@
 
 from ersm.kernels import lowest_bit
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
-from ersm.mining.kernel.state import COMMON_BITS, LATER_BITS, MIN_CARD, ROW_TOP, WEIGHTED, WORK, State
+from ersm.mining.kernel.state import AMOUNTS, COMMON_BITS, LATER_BITS, MIN_CARD, ROW_TOP, WORK, State
 
 
 def shrink_masks(s: State, depth: int, space: int, bit: int) -> None:
@@ -11,8 +11,8 @@ def shrink_masks(s: State, depth: int, space: int, bit: int) -> None:
     later = s.frames[depth - 1, LATER_BITS] & (-2 << bit)
     common = s.frames[depth - 1, COMMON_BITS] & later
     s.registers[WORK] += end - first
-    if s.registers[WEIGHTED]:
-        s.weight[space] = project_weights(s, first, end, bit, later)
+    for amount in range(s.registers[AMOUNTS]):
+        s.amounts[space, amount] = project_amounts(s, first, end, bit, later, amount)
     if later == 0:
         return
     top = project_masks(s, first, end, bit, later)
@@ -61,15 +61,15 @@ def project_masks(s: State, first: int, end: int, bit: int, later: int) -> int:
     return top
 
 
-def project_weights(s: State, first: int, end: int, bit: int, later: int) -> float:
-    """Stacks the weights of the rows that `project_masks` makes, and returns their sum."""
+def project_amounts(s: State, first: int, end: int, bit: int, later: int, amount: int) -> float:
+    """Stacks an amount of the rows that `project_masks` makes, and returns their sum."""
     at, last, total = end - 1, -1, 0.0
     for row in range(first, end):
         if (s.row_key[row] >> bit) & 1:
             if s.row_key[row] & later != last:
                 last = s.row_key[row] & later
                 at += 1
-                s.row_weight[at] = 0.0
-            s.row_weight[at] += s.row_weight[row]
-            total += s.row_weight[row]
+                s.row_amounts[at, amount] = 0.0
+            s.row_amounts[at, amount] += s.row_amounts[row, amount]
+            total += s.row_amounts[row, amount]
     return total

@@ -8,7 +8,17 @@ Among rarer concepts most such look-ups would fail, so there each Z hands on the
 """
 
 from ersm.kernels import choose, count_bits
-from ersm.mining.kernel.state import ADDED_TOP, FIRST_MASKED, LINK_TOP, PAIR_TOP, PENDING_TOP, SPACE_TOP, WORK, State
+from ersm.mining.kernel.state import (
+    ADDED_TOP,
+    FIRST_MASKED,
+    LINK_TOP,
+    MIN_CARD,
+    PAIR_TOP,
+    PENDING_TOP,
+    SPACE_TOP,
+    WORK,
+    State,
+)
 
 
 def add_later_pair(s: State, space: int, rank: int, card: int, source: int) -> None:
@@ -38,7 +48,7 @@ def look_up_earlier_pairs(s: State, first: int, seed: int, card: int) -> int:
         earlier = s.pair_space[pair]
         pairs = s.pair_mask[earlier]
         shrunk = s.pair_space[choose(pairs & bit, s.masked_start[earlier] + count_bits(pairs & (bit - 1)), pair)]
-        is_pair = ((pairs | s.intent_mask[earlier]) & bit) != 0
+        is_pair = (((pairs | s.intent_mask[earlier]) & bit) != 0) & (earlier != 0)
         if (s.card[shrunk] == card) & is_pair:
             return int(shrunk)
         s.pair_rank[top] = s.pair_rank[pair]
@@ -91,7 +101,7 @@ def hand_on(s: State, parent: int, pair: int, lowest: int) -> None:
 
 
 def offer(s: State, pending: int, rank: int, space: int, top: int) -> int:
-    if s.pending_space[pending] != 0:
+    if s.pending_space[pending] != 0 or space == 0 or s.card[space] < s.registers[MIN_CARD]:
         return top
     if s.card[space] == s.pending_card[pending]:
         s.pending_space[pending] = space

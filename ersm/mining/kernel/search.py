@@ -1,12 +1,14 @@
 """The depth-first walk of the shrinking tree, on an explicit stack."""
 
 from ersm.kernels import count_bits
+from ersm.mining.kernel.bitmaps import shrink_bitmaps
 from ersm.mining.kernel.lists import shrink_lists
 from ersm.mining.kernel.masks import shrink_masks
 from ersm.mining.kernel.pairs import add_to_intent, hand_on, look_up_earlier_pairs, take_handed_pairs
 from ersm.mining.kernel.scouting import next_to_scout, replay
 from ersm.mining.kernel.state import (
     ADDED_TOP,
+    BITMAP_WORDS,
     CURSOR,
     DEPTH,
     DONE,
@@ -14,6 +16,7 @@ from ersm.mining.kernel.state import (
     IS_SCOUT,
     LATER_BITS,
     LINK_TOP,
+    MIN_CARD,
     PAIR_TOP,
     PENDING_TOP,
     PHASE,
@@ -73,7 +76,7 @@ def next_child(s: State, depth: int) -> int:
     while pair < end and s.registers[LINK_TOP] <= s.room[LINK_TOP]:
         if pair >= first:
             pending = base + pair - first
-            if s.pending_space[pending] == 0:
+            if s.pending_space[pending] == 0 and s.pending_card[pending] >= s.registers[MIN_CARD]:
                 if pair < masked:
                     take_handed_pairs(s, pending)
                 else:
@@ -85,7 +88,7 @@ def next_child(s: State, depth: int) -> int:
                     found = pending
                     break
             s.pair_space[pair] = s.pending_space[pending]
-        if pair + 1 < masked:
+        if pair + 1 < masked and s.pair_space[pair] != 0:
             hand_on(s, space, pair, s.pair_rank[max(pair + 1, first)])
         pair += 1
     s.frames[depth, CURSOR] = pair
@@ -104,7 +107,7 @@ def open_space(s: State, depth: int, pending: int) -> None:
     for top in range(STACK_TOPS):
         s.frames[depth, top] = s.registers[top]
     s.frames[depth, SPACE] = space
-    s.frames[depth, LATER_BITS] = 0
+    s.frames[depth, LATER_BITS] = s.frames[depth, BITMAP_WORDS] = 0
     s.frames[depth, FIRST_LATER] = first = s.registers[PAIR_TOP]
 
     add_to_intent(s, space, seed)
@@ -113,6 +116,8 @@ def open_space(s: State, depth: int, pending: int) -> None:
         replay(s, depth, space, seed, s.scout_pair_space[pair] if is_scouted else s.pending_from[pending])
     elif s.frames[depth - 1, LATER_BITS]:
         shrink_masks(s, depth, space, s.pending_from[pending])
+    elif s.frames[depth - 1, BITMAP_WORDS]:
+        shrink_bitmaps(s, depth, space, pending)
     else:
         shrink_lists(s, depth, space, seed, s.pending_from[pending], s.pending_to[pending])
 

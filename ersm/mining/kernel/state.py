@@ -7,18 +7,21 @@ import numpy as np
 from ersm.core.arrays import Array
 
 # Registers. The tops come first: how much of each group of buffers is in use.
-PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, SPACE_TOP, PAIR_TOP, ADDED_TOP = range(8)
-STACK_TOPS = 5  # these fall back when a space is closed
-TOPS = 8
-PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, WEIGHTED, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(8, 20)
-REGISTERS = 20
+PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, WORD_TOP, SPACE_TOP, PAIR_TOP, ADDED_TOP = range(9)
+STACK_TOPS = 6  # these fall back when a space is closed
+TOPS = 9
+PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(9, 20)
+AMOUNTS = 20  # how many numbers of each resource are summed for each space
+MOST_WORDS = 21  # that one space's bitmaps may take
+STRIDE = 22  # a scout mines one in so many of the root's children
+REGISTERS = 23
 
 DONE, SORT, SEARCH, COVER, PRUNE, TRANSPOSE = range(6)
 ROOT_PAIR = 1  # the pending pair that makes the root, from frame 0 and rank 0
 
 # A frame, one for each open space, starts with the stack tops as they were before it.
-SPACE, CURSOR, FIRST_LATER, LATER_BITS, COMMON_BITS = range(STACK_TOPS, STACK_TOPS + 5)
-FRAME_FIELDS = STACK_TOPS + 5
+SPACE, CURSOR, FIRST_LATER, LATER_BITS, COMMON_BITS, BITMAP_WORDS, FIRST_ROW = range(STACK_TOPS, STACK_TOPS + 7)
+FRAME_FIELDS = STACK_TOPS + 7
 REPLAYED = -1  # as LATER_BITS: the space's later pairs come from the scout
 
 _UNUSED: Array = np.empty(0, np.uint32)
@@ -33,7 +36,7 @@ class State(NamedTuple):
 
     # By space.
     card: Array = _UNUSED
-    weight: Array = _UNUSED
+    amounts: Array = _UNUSED
     intent_size: Array = _UNUSED
     pair_start: Array = _UNUSED
     masked_start: Array = _UNUSED  # its first pair of a rank from FIRST_MASKED on
@@ -46,14 +49,14 @@ class State(NamedTuple):
 
     added: Array = _UNUSED
     pair_rank: Array = _UNUSED
-    pair_space: Array = _UNUSED
+    pair_space: Array = _UNUSED  # 0 where MIN_CARD rose above the pair before it was followed
 
     # By pending pair: the pairs of open spaces whose concepts come later than the one that made the space.
     pending_card: Array = _UNUSED
     pending_space: Array = _UNUSED  # 0 until known
     pending_link: Array = _UNUSED
     pending_link_count: Array = _UNUSED
-    pending_from: Array = _UNUSED  # its bit, or where its occurrences start, or the scout's space
+    pending_from: Array = _UNUSED  # its bit, or where its occurrences or its bitmap start, or the scout's space
     pending_to: Array = _UNUSED
     pending_hidden: Array = _UNUSED  # the slot that it hides
 
@@ -65,9 +68,10 @@ class State(NamedTuple):
     # Projected rows: a bit mask, or the start of a list of falling ranks in `items`.
     row_key: Array = _UNUSED
     row_card: Array = _UNUSED
-    row_weight: Array = _UNUSED
+    row_amounts: Array = _UNUSED
     items: Array = _UNUSED
     occurrences: Array = _UNUSED
+    words: Array = _UNUSED  # bitmaps, whose bits stand for the rows from FIRST_ROW on
 
     # By rank.
     mask_of_rank: Array = _UNUSED  # 0 before FIRST_MASKED
@@ -83,7 +87,7 @@ class State(NamedTuple):
 
     # What the scout found, laid out as above.
     scout_card: Array = _UNUSED
-    scout_weight: Array = _UNUSED
+    scout_amounts: Array = _UNUSED
     scout_pair_start: Array = _UNUSED
     scout_added_start: Array = _UNUSED
     scout_added: Array = _UNUSED
