@@ -37,11 +37,11 @@ Empty().run()
 def browse(source: Path) -> list[float]:
     """Seconds to the first usable screen, then for each step. A step's keys come at once, so nothing is prepared."""
     with Terminal([sys.executable, "-m", "ersm_tui", source], SIZE) as terminal:
-        seconds = [terminal.wait_for("336,776 of 336,776", "Successors", "▹ tailnum")]
+        seconds = [terminal.wait_for("336,776 of 336,776", "Narrower", "▹ tailnum")]
         for column, value, card in STEPS:
             terminal.settle()
             terminal.send(f"/{column}={value}\r")
-            seconds.append(terminal.wait_for(f"{card:,} of 336,776", f"− {column}={value}", "▹ tailnum"))
+            seconds.append(terminal.wait_for(f"{card:,} of 336,776", "Wider", "▹ tailnum"))
     return seconds
 
 
@@ -113,7 +113,7 @@ def terminal_rows(folder: Path) -> Iterator[list[object]]:
         with Terminal([sys.executable, "-c", _EMPTY_APP]) as terminal:
             empty = terminal.wait_for("painted")
         with Terminal([sys.executable, "-m", "ersm_tui", folder / "chess.idx"]) as terminal:
-            runs.append([terminal.wait_for("3,196 of 3,196", "Successors"), empty])
+            runs.append([terminal.wait_for("3,196 of 3,196", "Narrower"), empty])
             terminal.settle()
             before = len(terminal.received)
             terminal.settle(1)

@@ -15,7 +15,7 @@ from ersm.backends.on_demand import OnDemandBackend
 from ersm.backends.patterns import Patterns
 from ersm.backends.protocols import ROOT, Backend, Counts, Label, Tally
 from ersm.core.arrays import Array, integers
-from ersm.core.errors import ErsmError
+from ersm.core.errors import ErsmError, LimitError
 from ersm.core.exact import ROUNDING_ERROR
 from ersm.core.notes import caveats_among
 from ersm.diagram.diagram import Diagram
@@ -24,6 +24,7 @@ from ersm.explore.condition import parse_condition
 from ersm.explore.distance import Distance
 from ersm.explore.expressions import pandas_expression, sql_where, tests_of
 from ersm.explore.facts import ListFacts
+from ersm.explore.naming import Naming
 from ersm.explore.selection import SelectionParser
 from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
@@ -39,6 +40,7 @@ from ersm.model.scope import Clause, Scope
 from ersm.model.variable import Variable
 
 DELTA = 0.2
+_DELTA_STEP = 0.1
 _PICTURED_SPACES = 100
 
 
@@ -141,6 +143,10 @@ class Lattice:
     @cached_property
     def parser(self) -> SelectionParser:
         return SelectionParser(self.counts, self.listed) if self.whole is self else self.whole.parser
+
+    @cached_property
+    def naming(self) -> Naming:
+        return Naming(self.counts, self.on_demand.tally)
 
     @cached_property
     def root(self) -> Space:
@@ -284,6 +290,20 @@ class Lattice:
     def maxsim(self, space: Space, delta: float = DELTA, weighted: bool = False) -> Spaces:
         """The largest spaces nearer than δ that overlap this one, and neither contain it nor lie in it."""
         return self._around("maxsim", space, delta, weighted)
+
+    def nearest(self, operation: str, space: Space, weighted: bool = False, beyond: float = 0) -> Space | None:
+        """The nearest result of expand, shrink or maxsim, if it has any, when δ = `beyond` gives none."""
+        if operation != "maxsim":
+            found = self._around(operation, space, 0, weighted)
+        else:
+            found, delta = no_spaces(self), beyond
+            while not len(found) and delta < 1 and len(space.predecessors):
+                delta = min(1, delta + _DELTA_STEP)
+                try:
+                    found = self.maxsim(space, delta, weighted)
+                except LimitError:
+                    break
+        return found.at(found.dists.argmin(keepdims=True))[0] if len(found) and found.dists is not None else None
 
     def join(self, *spaces: Space) -> Space:
         """The smallest space that contains them all."""

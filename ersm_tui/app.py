@@ -161,12 +161,11 @@ class ErsmApp(App[None], inherit_bindings=False):
     def _paint(self) -> None:
         browser, (width, height) = self.browser, self.browser.size
         look = Look(browser.settings.theme, browser.settings.ascii, not self.no_color)
-        for bar in self._bars:
-            lines = bar.lines()
-            bar.show(lines, width, look)
-            height -= len(lines)
+        height -= sum(len(bar.lines()) for bar in self._bars)
         for view, side in zip(self._panes, [*sides(browser), None], strict=False):
             view.draw(side, max(0, height), look)
+        for bar in self._bars:  # after the panes, as the status line tells where they have scrolled to
+            bar.show(bar.lines(), width, look)
 
     def close_browser(self) -> bool:
         """Lets go of the source. Returns False if the worker is still inside it."""

@@ -51,6 +51,7 @@ class Browser:
         self._listed_before: Sequence[Spaces] = ()
         self._has_told_of_memory = False
         memory.add_hit(state.place)
+        self.say_caveats()
 
     @property
     def front(self) -> Tab:
@@ -87,6 +88,12 @@ class Browser:
             if not self.is_stepping:
                 self.worker.drop_all()  # the tab that is hidden now may have been slow
             self.tab = tab
+
+    def say_caveats(self, after: str = "") -> None:
+        """Shows the notes on reading that change what the data means."""
+        if caveats := self.state.lattice.caveats:
+            count = f"{len(caveats)} notes{self.settings.hint('info', ' ({} lists them)')}" if caveats[1:] else "Note"
+            self.say(f"{after}{count}: " + "\n".join(caveats), "mark")
 
     def say(self, text: str, style: str = "caption") -> None:
         """Shows a message until the next key. The style of an error is "problem"."""
@@ -179,7 +186,10 @@ class Browser:
     def _load_tabs(self) -> None:
         state, place = self.state, self.state.place
         self.headlines.want(state.subject, lambda: [line for make in self.headline_makers for line in make(state)])
-        self.also_true.want(place, lambda: state.wording.also_true(place.space, place.asked))
+        self.also_true.want(
+            place,
+            lambda: state.wording.also_true(place.space, place.asked) if place.terms else state.wording.always_true(),
+        )
         if self.page:
             self.page.load()
             return

@@ -7,6 +7,7 @@ from ersm_tui.panes.pane import Pane
 from ersm_tui.tabs.tab import Tab
 
 _NARROWEST_SPLIT = 60
+_ROOMY = 120
 
 
 class Side(NamedTuple):
@@ -22,5 +23,7 @@ def sides(browser: Browser) -> list[Side]:
         return [Side(browser.suggestions, None, width)]
     if browser.page or browser.is_wide or width < _NARROWEST_SPLIT:
         return [Side(browser.front.pane, browser.front, width)]
-    left = min(72, int(width * (0.45 if width < 120 else 0.4))) + 1
+    # On a narrow screen, the pane with the cursor gets the larger part.
+    share = 0.4 if width >= _ROOMY or browser.focus is not browser.panel else 0.58
+    left = min(72, int(width * share)) + 1
     return [Side(browser.panel.pane, browser.panel, left), Side(browser.tab.pane, browser.tab, width - left)]

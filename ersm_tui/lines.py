@@ -1,7 +1,7 @@
 """A line of the screen is a list of (text, style) spans. Text is only ever shown, never parsed as markup."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from rich.cells import cell_len, set_cell_size
 
@@ -25,13 +25,54 @@ def cut(text: str, width: int) -> str:
     return shown if cell_len(shown) <= width else set_cell_size(shown, width - 1) + "…" if width > 0 else ""
 
 
-def shortened(text: str, width: int) -> str:
-    """Cuts a list of names at its end; but a first name that is too long in its middle, as names differ at the end."""
+def shortened(text: str, width: int, others: Collection[str] = ()) -> str:
+    """Cuts a list of names at its end.
+
+    If even the first is too long, it is cut so as to differ from `others`, and its column gives way before its value.
+    """
     first = visible(text[:1000]).partition(", ")[0]
     if cell_len(first) < width or width < 8 or cell_len(first) == width == width_of(text):
         return cut(text, width)
-    head = cut(first, width * 2 // 5)
-    return head + set_cell_size(first[::-1], width - cell_len(head))[::-1]
+    sign, column, value = _parts(first)
+    room = width - len(sign)
+    if not column:
+        head = room * 2 // 5
+        is_shared = sum(_parts(other)[2][:head] == value[:head] for other in others) > 2  # as "Abnormality of" is
+        return sign + _without_middle(value, 1 if is_shared else head, room)
+    columns = {_parts(other)[1] for other in others}
+    column = abbreviated(column, max(room - 1 - cell_len(value), room * 2 // 5), columns)
+    room -= cell_len(column) + 1
+    return f"{sign}{column}={_without_middle(value, room * 2 // 3, room)}"
+
+
+def _parts(name: str) -> tuple[str, str, str]:
+    """The sign, the column and the value of a name such as `+ island=Dream`. The first two may be empty."""
+    sign = name[:2] if name.startswith(("+ ", "− ")) else ""
+    column, equals, value = name[len(sign) :].partition("=")
+    return (sign, column, value) if equals else (sign, "", column)
+
+
+def _without_middle(text: str, head: int, width: int) -> str:
+    """The first `head` cells, an ellipsis among them, and as much of the end as fits."""
+    if cell_len(text) <= width:
+        return text
+    start = cut(text, head)
+    return start + set_cell_size(text[::-1], width - cell_len(start))[::-1]
+
+
+def abbreviated(name: str, width: int, others: Collection[str]) -> str:
+    """The cut with the longest start that no other name shares; failing that, its initials."""
+    for head in range(width, 1, -1):
+        short = _without_middle(name, head, width)
+        if not any(other != name and _without_middle(other, head, width) == short for other in others):
+            return short
+    initials = "".join(word[0] for word in name.replace("_", " ").split())
+    return initials if 1 < cell_len(initials) <= width else cut(name, width)
+
+
+def share_text(share: float) -> str:
+    """A percentage that is 0% or 100% only when that is exact."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def fit(text: str, width: int, right: bool = False) -> str:

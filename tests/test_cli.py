@@ -53,7 +53,7 @@ def test_operations(books):
     assert cards("meet", books, "fiction", "child") == [2]
     assert cards("meet", books, "Q2", "Q1") == []
     assert cards("interval", books, "fiction", "fiction, child") == [4, 3, 3, 2]
-    assert "0.333  any" in run("expand", books, "fiction", "--delta", 0.5).stdout
+    assert "0.333  all rows" in run("expand", books, "fiction", "--delta", 0.5).stdout
 
 
 def test_grid_and_measures():

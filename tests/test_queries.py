@@ -289,7 +289,7 @@ def test_spaces_are_values():
     lattice = ersm.build(BOOKS, 2)
     assert {lattice.search("Q2"), lattice.search(["low"])} == {lattice.search("low, MA")}
     assert lattice.root >= lattice.search("MA") > lattice.search("low")
-    assert repr(lattice.search("age")) == "<Space {age, child, topic}: card 4, weight 1.2>"
+    assert repr(lattice.search("age")) == "<Space {age, child}: card 4, weight 1.2>"
     with pytest.raises(ersm.ErsmError, match="another lattice"):
         lattice.expand(LATTICE.root)
 

@@ -48,7 +48,7 @@ class OnDemandBackend:
         tally = self.tally(concepts)
         if tally.card == 0:
             return None
-        space = self._number(np.flatnonzero(tally.cards == tally.card).tolist(), tally.card, tally.weight)
+        space = self.number_of(np.flatnonzero(tally.cards == tally.card).tolist(), tally.card, tally.weight)
         self._labels.setdefault(space, concepts)
         return space
 
@@ -59,7 +59,8 @@ class OnDemandBackend:
             self._labels[space] = tuple(sorted(set(lowest).difference(self._visited[ROOT].intent)))
         return self._labels[space]
 
-    def _number(self, intent: Iterable[int], card: int, weight: float) -> int:
+    def number_of(self, intent: Iterable[int], card: int, weight: float) -> int:
+        """The number of the space with this whole intent, which is given one if it has none."""
         key = tuple(sorted(intent))
         if key not in self._numbers:
             self._numbers[key] = len(self._visited)
@@ -110,7 +111,7 @@ class OnDemandBackend:
         firsts = Ragged(np.arange(len(kept) + 1), candidates[kept])
         gained = self._with_equal_descendants(firsts, implied.take(kept).mapped(candidates), tally)
         sizes = zip(cards[kept].tolist(), tally.weights[candidates[kept]].tolist(), strict=True)
-        return [self._number({*intent, *more}, *size) for more, size in zip(gained.tolist(), sizes, strict=True)]
+        return [self.number_of({*intent, *more}, *size) for more, size in zip(gained.tolist(), sizes, strict=True)]
 
     def _with_equal_descendants(self, firsts: Ragged, equals: Ragged, tally: Tally) -> Ragged:
         parts = [Ragged.united([firsts, equals], len(firsts))]
@@ -144,7 +145,7 @@ class OnDemandBackend:
         masks, cards, weights, concepts = largest[0]
         concepts = own if concepts is None else concepts
         return [
-            self._number([*root.intent, *concepts[bits].tolist()], visited.card + card, visited.weight + weight)
+            self.number_of([*root.intent, *concepts[bits].tolist()], visited.card + card, visited.weight + weight)
             for bits, card, weight in zip(
                 bits_of(masks)[:, : len(concepts)], cards.tolist(), weights.tolist(), strict=True
             )

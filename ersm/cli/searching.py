@@ -38,8 +38,8 @@ def search(
         elif as_json:
             print(json.dumps(_search_record(found, top, limit)))
         else:
-            asked, shown = lattice.parser.parse(space).concepts, _TEXT_LIMIT if limit is None else limit
-            text.show(text.search_lines(found, asked, Wording(lattice), top, shown))
+            terms, shown = lattice.parser.terms(space), _TEXT_LIMIT if limit is None else limit
+            text.show(text.search_lines(found, terms, Wording(lattice), top, shown))
     if not found.card:
         raise typer.Exit(1)
 

@@ -20,6 +20,7 @@ from ersm.core.results import Record, Result, table_html
 from ersm.core.text import rounded_text, tidy, visible
 from ersm.explore.distance import Distance
 from ersm.explore.irreducible import irreducible_views
+from ersm.explore.naming import Naming
 from ersm.explore.selection import SelectionParser
 from ersm.model.names import require_column
 from ersm.model.schema import Schema
@@ -49,6 +50,9 @@ class Owner(Protocol):
 
     @property
     def parser(self) -> SelectionParser: ...
+
+    @property
+    def naming(self) -> Naming: ...
 
     def search(self, space: str | Iterable[object] = ()) -> Space: ...
 
@@ -234,7 +238,11 @@ class Space:
         return self <= other and self.card < other.card
 
     def __repr__(self) -> str:
-        view = ", ".join([*(clause.text for clause in self.lattice.scope), *self.closed_view])
+        naming = self.lattice.naming
+        names = (
+            sorted(map(naming.name, naming.sufficient(self.intent, self.card, asked=self.asked))) if self.card else []
+        )
+        view = ", ".join([*(clause.text for clause in self.lattice.scope), *names])
         shown = visible(view) or ("any" if self.card else "nothing")
         dist = "" if self.dist is None else f", dist {self.dist:.3g}"
         return f"<Space {{{shown}}}: card {self.card:,}, weight {rounded_text(self.weight)}{dist}>"

@@ -12,9 +12,13 @@ from ersm.core.progress import report, reporting_to
 from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, natural_key, rounded_text, visible
 from ersm.explore.condition import parse_condition
+from ersm.explore.evidence import lifts
+from ersm.explore.naming import NEARLY_ALL
+from ersm.explore.shapes import Shape, column_shape
 from ersm.explore.space import Space, Spaces, View, no_spaces
+from ersm.explore.steps import Wider, narrower_steps, wider_steps
 from ersm.explore.user_state import UserState, hit_key
-from ersm.explore.wording import ANY, Wording
+from ersm.explore.wording import ALL_ROWS, ANY, Wording
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
 from ersm.exports.tables import write_csv, write_json, write_resources, write_result
@@ -32,9 +36,11 @@ from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
 from ersm.readers import yaml_json
 
 __all__ = [
+    "ALL_ROWS",
     "ANY",
     "DELTA",
     "EXPORT_FORMATS",
+    "NEARLY_ALL",
     "TOTAL",
     "Array",
     "Cancellation",
@@ -51,6 +57,7 @@ __all__ = [
     "Record",
     "Resource",
     "Result",
+    "Shape",
     "Sorting",
     "Source",
     "Space",
@@ -60,16 +67,20 @@ __all__ = [
     "UserState",
     "Version",
     "View",
+    "Wider",
     "Wording",
     "build_lattice",
     "checkpoint",
     "clean_exit",
+    "column_shape",
     "counted",
     "describe",
     "export_lattice",
     "hit_key",
     "integers",
+    "lifts",
     "limits",
+    "narrower_steps",
     "natural_key",
     "new_app",
     "no_spaces",
@@ -89,6 +100,7 @@ __all__ = [
     "unquoted",
     "update_index",
     "visible",
+    "wider_steps",
     "with_source",
     "write_csv",
     "write_json",

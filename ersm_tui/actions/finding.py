@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ersm.frontend import ANY
+from ersm.frontend import ALL_ROWS
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
 from ersm_tui.prompts.prompt import Choice
@@ -52,7 +52,7 @@ def _bookmark(browser: Browser) -> None:
 
 def _bookmarks(browser: Browser) -> None:
     def show(texts: list[str]) -> None:
-        choices = [Choice(text or ANY, "", partial(_search_for, text, browser)) for text in texts]
+        choices = [Choice(text or ALL_ROWS, "", partial(_search_for, text, browser)) for text in texts]
         browser.choose("bookmark", choices, "" if texts else "No bookmarks yet.")
 
     browser.run(browser.memory.bookmarks, show)

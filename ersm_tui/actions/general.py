@@ -13,7 +13,8 @@ QUERIES: deque[str] = deque(maxlen=200)  # under --show-sql
 def _info(browser: Browser) -> None:
     lattice, width = browser.state.lattice, browser.size[0]
     rows = [*field_rows("source", browser.source.address, width), *field_rows("lattice", repr(lattice)[1:-1], width)]
-    rows += [Row(note) for note in lattice.notes]
+    rows += [row for caveat in lattice.caveats for row in field_rows("note", caveat, width)]
+    rows += [Row(note) for note in lattice.notes if note not in lattice.caveats]
     rows += [row for query in reversed(list(QUERIES)) for row in field_rows("query", query[:4000], width)]
     TextPage(browser, "Source", rows).toggle()
 

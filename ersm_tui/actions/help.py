@@ -11,9 +11,12 @@ from ersm_tui.prompts.prompt import Choice
 from ersm_tui.tabs.page import TextPage
 
 _INTRODUCTION = (
-    "A space is all the resources that share some concepts; card counts them.",
-    "Successors narrow it by the smallest steps; predecessors widen it.",
-    "δ bounds the share of two spaces' resources that only one of them has.",
+    "A space is all the rows that share some values or tags (concepts).",
+    "The left pane has the ways on: wider spaces, and narrower ones.",
+    "+ a ⇒ b: narrow to a, and you will find that they all have b too.",
+    "lift ×2: twice as common here as overall. It is dim if it could be chance.",
+    "○ was in the last list too, and ◆ is marked. card counts rows; hits, visits.",
+    "δ bounds the share of two spaces' rows that only one of them has.",
 )
 
 

@@ -27,6 +27,11 @@ def _distance(browser: Browser) -> None:
         browser.say("every resource weighs 1, so the two distances agree")
 
 
+def _exact(browser: Browser) -> None:
+    browser.adopt(replace(browser.state.listing(operation=None), is_exact=not browser.state.is_exact))
+    browser.focus_on(browser.panel)
+
+
 def _mark(browser: Browser) -> None:
     if browser.row and (go := browser.row.go):
         browser.step(lambda state: state.toggle_mark(go(state).place))
@@ -66,6 +71,9 @@ FEATURE = Feature(
         _operation("expand", "e", "generalize broaden roll up"),
         _operation("shrink", "s", "specialize refine"),
         _operation("maxsim", "m", "alike overlap synonym"),
+        Command(
+            "exact", "n", "list the exact predecessors and successors, or the plain steps", _exact, "neighbours covers"
+        ),
         Command("nearer", "<", "a smaller δ", partial(_step_delta, -1), "delta"),
         Command("farther", ">", "a larger δ", partial(_step_delta, 1), "delta"),
         Command("distance", "w", "measure distance by card or by weight", _distance, "jaccard"),

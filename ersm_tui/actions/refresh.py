@@ -25,6 +25,8 @@ def _refresh(browser: Browser) -> None:
             browser.say(f"Read again. Dropped, as the data no longer has it: {', '.join(lost)}", "problem")
         else:
             browser.say("read again")
+            if browser.state.lattice.caveats != before.lattice.caveats:
+                browser.say_caveats("Read again. ")
 
     browser.retry()
     browser.step(lambda state: state.refreshed(_read_again(state.lattice, browser.source)), tell_outcome)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ersm.frontend import Array, checkpoint, counted, natural_key
+from ersm.frontend import NEARLY_ALL, Array, checkpoint, counted, lifts, natural_key
 from ersm_tui.content.rows import Column, Fold, Listing, Row, Section
+from ersm_tui.content.summaries import column_summary
 from ersm_tui.lines import Line
 from ersm_tui.state.exploration import Exploration
 
@@ -16,11 +17,10 @@ ORDERS = {
     "default": "numbers and dates in order, the rest by count",
     "count": "commonest first",
     "name": "by name",
-    "lift": "by how much more common it is here than overall",
+    "lift": "what is commoner here than overall, the strongest evidence first",
 }
 NONE = -1
 _SMALL_TREE = 48
-_PEEKS = 8
 _MOST_EXCLUSIONS = 200
 
 
@@ -47,6 +47,7 @@ class Facets:
         self._state, self._settings, self._schema = state, state.facets, state.lattice.schema
         self._tally = state.lattice.tally(state.space)
         self._overall = state.lattice.tally(state.lattice.root)
+        self._lifts = lifts(self._tally, self._overall)
         self._is_shown = (self._tally.cards > 0) | self._settings.whole_schema
         self._is_flat = bool(self._settings.text) or self._settings.order == "lift"
         self._columns = state.wording.column_concepts
@@ -60,18 +61,25 @@ class Facets:
                 yield replace(self._row(entry), to_parent=at - entry.parent_at if entry.depth else 0)
 
         def locate(row: Row, terms: object) -> int | None:
-            """The cursor stays on its concept, unless the step was to another that opens."""
-            exact = self._schema.finder.exact
-            added = [exact.get(term) for term in place.terms if isinstance(terms, tuple) and term not in terms]
-            concept = next((own for own in added if own in self._path), row.concept)
+            """A step starts at the top, unless it is to a concept that opens. Otherwise the cursor stays on its row."""
+            concept = row.concept
+            if terms != place.terms:
+                before = terms if isinstance(terms, tuple) else place.terms
+                added = (self._schema.finder.exact.get(term) for term in place.terms if term not in before)
+                if (concept := next((new for new in added if new in self._path), None)) is None:
+                    return None
             found = [at for at, entry in enumerate(entries) if entry.concept == concept]
             return next((at for at in found if entries[at].depth == row.depth), found[0] if found else None)
 
-        captions = [f"Names with {self._settings.text!r}."] * bool(self._settings.text)
-        captions += ["The whole schema."] * self._settings.whole_schema + ["Nothing to show."] * (not entries)
+        title = "Columns" if self._columns else "Concepts"
+        if self._settings.text:
+            title = f"Names with {self._settings.text!r}"
+        elif self._is_flat:
+            title = "What sets these apart"
         return Listing(
             [Section(len(entries), make)],
-            " ".join(captions),
+            "" if entries else "Nothing to show.",
+            title=f"{title}, dead ends too" if self._settings.whole_schema else title,
             largest=(self._tally.card, None),
             columns=[Column("lift", 5, self._lift_cells)] if self._tally.card < self._overall.card else [],
             name=None if self._is_flat else place.terms,
@@ -80,16 +88,12 @@ class Facets:
         )
 
     def _lift_cells(self, rows: Sequence[Row]) -> Iterator[Line]:
+        """Dimmed where it could be chance."""
         for row in rows:
-            yield (
-                [(_times(self._lifts(np.array([row.concept]))[0]), "dim")]
-                if row.card and row.concept is not None
-                else []
-            )
-
-    def _lifts(self, concepts: Array) -> Array:
-        here = self._tally.cards[concepts] / max(1, self._tally.card)
-        return np.asarray(here * self._overall.card / np.maximum(1, self._overall.cards[concepts]))
+            if row.card and row.concept is not None:
+                yield [(_times(self._lifts.ratios[row.concept]), "" if self._lifts.is_clear(row.concept) else "dim")]
+            else:
+                yield []
 
     def _sorted(self, concepts: Array) -> Array:
         concepts, names = concepts[self._is_shown[concepts]], self._schema.names
@@ -99,7 +103,7 @@ class Facets:
         if order == "name":
             return np.array(sorted(concepts.tolist(), key=lambda concept: natural_key(names[concept])))
         if order == "lift":
-            return concepts[np.lexsort((-cards, -self._lifts(concepts).round(9)))]
+            return concepts[np.lexsort((-cards, -self._lifts.evidence[concepts].round(9)))]
         column = self._schema.concepts[concepts[0]].column
         if (
             order == "default"
@@ -134,7 +138,8 @@ class Facets:
         return self._schema.above(c for c in self._state.place.asked if len(self._schema.children[c]))
 
     def _is_open(self, concept: int, depth: int) -> bool:
-        by_default = concept in self._path or (depth == 0 and self._is_small)
+        is_nearly_all = concept not in self._columns and self._overall.cards[concept] > NEARLY_ALL * self._overall.card
+        by_default = concept in self._path or is_nearly_all or (depth == 0 and self._is_small)
         return self._settings.opened.get(self._schema.names[concept], by_default)
 
     def _tree(self) -> list[_Entry]:
@@ -161,7 +166,8 @@ class Facets:
         concepts = np.flatnonzero(self._is_shown)
         found = [c for c in concepts.tolist() if all(word in names[c].casefold() for word in words)]
         if not words:
-            found = [concept for concept in found if concept not in self._columns and concept not in self._asked]
+            is_trivial = self._state.lattice.naming.is_trivial
+            found = [concept for concept in found if not is_trivial[concept] and concept not in self._asked]
         return [_Entry(concept, NONE, 0) for concept in self._sorted(np.array(found, np.int64)).tolist()]
 
     def _none(self, concept: int) -> int:
@@ -172,16 +178,22 @@ class Facets:
         cells = self._state.lattice.grid(self._state.space, [self._schema.names[concept]])
         return sum(cell.card for cell in cells if cell.at == (None,))
 
-    def _peek(self, concept: int) -> Iterator[str]:
-        return (self._schema.concepts[child].value for child in self._children(concept)[:_PEEKS].tolist())
-
     def _row(self, entry: _Entry) -> Row:
         concept, parent, depth, _, is_open = entry
         if concept == NONE:
             terms, note = under_no_child(self._state, parent), f"Under no child of {self._schema.names[parent]}"
-            return Row("(none)", "dim", card=self._none(parent), go=lambda s: s.narrow(terms), depth=depth, note=note)
+            lacks = parent if parent in self._columns else None
+            return Row(
+                "(none)",
+                "dim",
+                card=self._none(parent),
+                lacks=lacks,
+                go=lambda s: s.narrow(terms),
+                depth=depth,
+                note=note,
+            )
 
-        name, card, own = self._schema.names[concept], int(self._tally.cards[concept]), self._schema.concepts[concept]
+        name, card = self._schema.names[concept], int(self._tally.cards[concept])
         is_under_column = parent in self._columns or (
             parent != NONE and self._schema.concepts[parent].column is not None
         )
@@ -189,11 +201,13 @@ class Facets:
         is_step = not is_branch or (concept not in self._columns and card < self._tally.card)
         overall = self._overall.cards[concept] / self._overall.card
         shares = f"{card / max(1, self._tally.card):.1%} here, {overall:.1%} overall"
+        if self._tally.card == self._overall.card:
+            shares = f"{overall:.1%} of all rows"
         ways = counted(int((self._tally.cards[self._schema.children[concept]] > 0).sum()), "value") + " here"
         return Row(
-            own.value if is_under_column else name,
-            "dim" if not card else "column" if concept in self._columns else "held" * (card == self._tally.card),
-            aside=", ".join(self._peek(concept)) if concept in self._columns and not is_open else "",
+            self._schema.concepts[concept].value if is_under_column else name,
+            "dim" if not card else "column" if concept in self._columns else "held" if card == self._tally.card else "",
+            summary=column_summary(self._state.space, concept) if concept in self._columns and not is_open else None,
             card=None if concept in self._columns else card,
             go=(lambda state: state.narrow([name])) if is_step else None,
             fold=Fold(name, is_open) if is_branch else None,

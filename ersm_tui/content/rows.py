@@ -31,6 +31,8 @@ class Row:
     text: str
     style: str = ""
     aside: str = ""  # dimmed, after the text
+    short: str = ""  # in place of the text, where that does not fit
+    summary: Callable[[int], Line] | None = None  # in place of figures: a line for the width that is left
     card: int | None = None
     weight: float | None = None
     figures: Sequence[Line] = ()  # one for each of the listing's columns, which fills them in
@@ -52,7 +54,7 @@ class Row:
 
 
 class Column(NamedTuple):
-    """A column of figures after a list's counts. `cells` runs on the worker, for a page of rows that have a card."""
+    """A column of figures after a list's counts. `cells` runs on the worker, for a page of rows."""
 
     title: str
     width: int
@@ -71,8 +73,8 @@ def fixed(*rows: Row) -> Section:
     return Section(len(rows), lambda start, stop: rows[start:stop])
 
 
-def heading(text: str) -> Section:
-    return fixed(Row(text, "heading"))
+def heading(text: str, aside: str = "") -> Section:
+    return fixed(Row(text, "heading", aside))
 
 
 @dataclass(eq=False)
@@ -81,6 +83,7 @@ class Listing:
 
     sections: Sequence[Section]
     caption: str = ""
+    title: str = ""  # of a line that stays on top, with the titles of the columns
     name: object = None  # a listing of the same name gets its cursor back
     start: int = 0  # where the cursor starts
     largest: tuple[int, float | None] = (0, None)  # the card, and the weight if shown, that fill a bar
@@ -123,7 +126,7 @@ class Listing:
             start, stop = max(0, wanted.start - first), min(section.count, wanted.stop - first)
             if start < stop:
                 rows.update(enumerate(section.make(start, stop), first + start))
-        counted = [at for at in wanted if rows[at].card is not None]
+        counted = [at for at in wanted if rows[at].card is not None or rows[at].summary]
         if self.columns and counted:
             cells = [column.cells([rows[at] for at in counted]) for column in self.columns]
             for at, *figures in zip(counted, *cells, strict=True):

@@ -1,12 +1,12 @@
 """The one pane that serves every list."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
 
-from ersm.frontend import Space, Spaces, rounded_text
+from ersm.frontend import Space, Spaces
 from ersm_tui.content.rows import Listing, Row
-from ersm_tui.lines import Line, bar, follow, line_width, shortened, spread, styled, wrapped
+from ersm_tui.lines import Line, follow, styled, wrapped
 from ersm_tui.panes.pane import Pane, Window, waiting_lines
+from ersm_tui.panes.row_layout import RowLayout
 from ersm_tui.worker import Slot, Worker
 
 _CURSORS_KEPT = 200
@@ -18,6 +18,7 @@ class ListPane(Pane):
         self._pages: Slot[Listing] = Slot(worker)
         self._cursors: dict[object, tuple[int, int]] = {}
         self._last: Listing | None = None
+        self._layout: RowLayout | None = None
         self.listing: Listing | None = None
         self.cursor = self._first = self._top = 0
         self._width, self._height = 80, 24
@@ -86,13 +87,12 @@ class ListPane(Pane):
             self.cursor = max(self._first, min(self.cursor, self._first + self._height - 1))
 
     def title_at(self, x: int, y: int) -> str | None:
-        row = self.listing.rows.get(self._first + y - self._top) if self.listing and y >= self._top else None
-        if self.listing and row and row.is_heading:
-            edge = self._width
-            for figure in reversed(_figures(self.listing, row, self._width - 1)):
-                edge -= figure.width + 1
-                if x >= edge:
-                    return figure.title
+        listing = self.listing
+        if listing is None or self.problem:
+            return None
+        row = listing.rows.get(self._first + y - self._top) if y >= self._top else None
+        if (row and row.is_heading) or (listing.title and y == self._top - 1):
+            return self._layout_of(listing, self._width - 1).title_at(x - 1)
         return None
 
     def point(self, x: int, y: int) -> None:
@@ -113,50 +113,16 @@ class ListPane(Pane):
             lines.append(styled(line, "cursor") if at == self.cursor and is_focused and not row.is_heading else line)
         return lines
 
+    def _layout_of(self, listing: Listing, width: int) -> RowLayout:
+        """It is kept while the listing is, so that the columns stand still as the rows scroll."""
+        if not (self._layout and self._layout.listing is listing and self._layout.width == width):
+            self._layout = RowLayout(listing, width)
+        return self._layout
+
     def _header(self, listing: Listing, width: int) -> list[Line]:
-        return []
+        if not listing.title:
+            return []
+        return [[(" ", ""), *self._line(listing, Row(listing.title, "heading"), width - 1, ())]]
 
     def _line(self, listing: Listing, row: Row, width: int, marks: Collection[Space]) -> Line:
-        if row.is_heading:
-            titles = [(f" {figure.title:>{figure.width}}", "dim") for figure in _figures(listing, row, width)]
-            return spread([(row.text, "heading")], titles, width)
-        mark = "◆" if row.space and row.space in marks else "○" if row.style == "old" else " "
-        indent = " " * min(width // 4, row.depth + min(row.depth, 1 if listing.is_tree else 3))
-        if row.fold:
-            indent += "▾ " if row.fold.is_open else "▹ "
-        elif listing.is_tree:
-            indent += "  "
-        text, numbers = row.text, []
-        if row.card is not None:
-            for figure in _figures(listing, row, width):
-                numbers += [(" " * max(1, figure.width + 1 - line_width(figure.cell)), ""), *figure.cell]
-            text = shortened(row.text, width - 1 - len(indent) - line_width(numbers))
-        left = [(mark, "mark" if mark == "◆" else "dim"), (indent, "dim"), (text, row.style)]
-        return spread([*left, (f"  {row.aside}" if row.aside else "", "dim")], numbers, width)
-
-
-class _Figure(NamedTuple):
-    title: str
-    width: int
-    cell: Line
-
-
-def _figures(listing: Listing, row: Row, width: int) -> list[_Figure]:
-    """The columns at the right of a row."""
-    most, heaviest = listing.largest
-    if not most:
-        return [] if row.card is None else [_Figure("", 0, [(f"{row.card:,} ", "")])]
-    card, weight, bar_width = row.card or 0, row.weight or 0, max(3, min(12, width // 9))
-    figures = [
-        _Figure("card", max(4, len(f"{most:,}")), [(f"{card:,}", "")]),
-        _Figure("", bar_width, [(bar(card / most, bar_width), "bar")]),
-    ]
-    if heaviest and width >= 48:
-        figures.append(_Figure("weight", max(6, len(rounded_text(heaviest))), [(rounded_text(weight), "")]))
-    if heaviest:
-        figures.append(
-            _Figure("" if width >= 48 else "wt ", bar_width, [(bar(weight / heaviest, bar_width), "weight")])
-        )
-    for at, column in enumerate(listing.columns):
-        figures.append(_Figure(column.title, column.width, row.figures[at] if row.figures else []))
-    return figures
+        return self._layout_of(listing, width).line(row, bool(row.space) and row.space in marks)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ersm.frontend import ANY, DELTA, ErsmError, Label, Lattice, Sorting, Space, Target, Wording, hit_key, quoted
+from ersm.frontend import ALL_ROWS, DELTA, ErsmError, Label, Lattice, Sorting, Space, Target, Wording, hit_key, quoted
 from ersm_tui.state.grid import GridSettings
 from ersm_tui.state.ranking import RankSettings
 
@@ -36,6 +36,7 @@ class ListSettings:
     operation: str | None = None
     condition: str | None = None
     below_min_card: bool = False
+    is_whole: bool = False  # every step, not just the first
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Exploration:
     marks: tuple[Place, ...] = ()
     delta: float = DELTA
     weighted: bool = False
-    order: str = "card"
+    order: str = "default"
+    is_exact: bool = False  # the panel lists the exact neighbours, not the plain steps
     listed: ListSettings = ListSettings()
     facets: FacetSettings = FacetSettings()
     sorting: Sorting | None = None
@@ -115,11 +117,11 @@ class Exploration:
     def go(self, space: Space) -> Exploration:
         """Keeps the terms that still hold, and adds as few as reach the space."""
         home, names, intent = space.lattice, self.lattice.schema.names, set(space.intent)
-        asked = [concept for concept in self.place.asked if concept in intent]
+        asked, cards = [concept for concept in self.place.asked if concept in intent], home.tally(home.root).cards
         while missing := intent.difference(home.select(tuple(sorted(asked))).intent):
             if missing.issubset(asked):
                 break  # the table has changed
-            asked.append(self.wording.most_telling(self.wording.lowest(missing))[0])
+            asked.append(min(self.wording.most_telling(self.wording.lowest(missing)), key=cards.__getitem__))
         terms = [*(clause.text for clause in home.scope), *(names[concept] for concept in asked)]
         return self.search([*(term for term in self.place.terms if term in terms), *terms])
 
@@ -197,13 +199,12 @@ class Exploration:
         for before, after in zip([(), *trail], trail, strict=False):
             added = [self._short(term) for term in after if term not in before]
             dropped = [f"−{self._short(term)}" for term in before if term not in after]
-            crumbs.append(" ".join(added or dropped) if after else ANY)
+            crumbs.append(" ".join(added or dropped) if after else ALL_ROWS)
         return crumbs
 
     def _short(self, term: str) -> str:
-        schema = self.lattice.schema
-        value = schema.concepts[schema.finder.exact[term]].value if term in schema.finder.exact else term
-        return value if value[:1].isalpha() and len(value) > 1 else term
+        concept = self.lattice.schema.finder.exact.get(term)
+        return term if concept is None else self.wording.short(concept)
 
 
 def find(lattice: Lattice, space: str | Iterable[str]) -> Place:

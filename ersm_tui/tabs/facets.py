@@ -65,6 +65,9 @@ class FacetsTab(Tab):
         hint = "Lists the concepts whose names hold these words."
         return Question("facets named", self.browser.state.facets.text, hint, find)
 
+    def sort_by(self, title: str) -> None:
+        super().sort_by("count" if title == "rows" else title)
+
     def sort_choices(self) -> list[Choice]:
         adopt, state = self.browser.adopt, self.browser.state
         orders = target_orders(state) | ORDERS

@@ -36,7 +36,7 @@ class LatticePanel(Tab):
     def load(self) -> None:
         state, rows = self.browser.state, self.browser.space_rows()
         self.browser.load_list(
-            self.pane, (state.listed, state.order, state.operation_key), lambda: lattice_listing(rows)
+            self.pane, (state.listed, state.order, state.is_exact, state.operation_key), lambda: lattice_listing(rows)
         )
 
     def footer(self) -> Sequence[str]:
@@ -47,13 +47,14 @@ class LatticePanel(Tab):
         return (
             "go",
             "search",
+            "switch:pane",
             "expand",
             "shrink",
             "maxsim",
             "filter",
             "mark",
             "sort",
-            "switch:pane",
+            "exact",
             "bookmark",
             "export",
         )

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ersm.frontend import ANY, rounded_text
+from ersm.frontend import ALL_ROWS, DELTA, rounded_text
 from ersm_tui.commands import perform
 from ersm_tui.layout import sides
-from ersm_tui.lines import Line, bar, line_width, spread, width_of, wrapped
+from ersm_tui.lines import Line, bar, line_width, share_text, spread, width_of, wrapped
 from ersm_tui.panes.pane import WORKING
 from ersm_tui.registry import COMMANDS
 from ersm_tui.tabs.tab import Tab
@@ -28,19 +28,26 @@ class SearchBar(LinesView):
 
     def _search(self) -> Line:
         state, space = self.browser.state, self.browser.state.space
-        facts = [f" of {state.lattice.root.card:,}"]
+        total, visits = state.lattice.root.card, self.browser.memory.hits.get(state.place.key, 0)
+        facts = [f" of {total:,}"]
+        if 0 < space.card < total:
+            facts.append(share_text(space.card / total))
         if state.lattice.counts.is_weighted:
             facts.append(f"weight {rounded_text(space.weight)}")
-        facts.append(f"hits {self.browser.memory.hits.get(state.place.key, 0)} ")
-        query = (state.place.text, "heading") if state.place.terms else (ANY, "dim")
-        counts = [(f"  {space.card:,}", "heading" if space.card else "problem"), (" · ".join(facts), "dim")]
+        if visits > 1 and state.place.terms:
+            facts.append(f"{visits:,} visits")
+        query = (state.place.text, "heading") if state.place.terms else (ALL_ROWS, "dim")
+        counts = [(f"  {space.card:,}", "heading" if space.card else "problem"), (" · ".join(facts) + " ", "dim")]
         return spread([(" / ", "key"), query], counts, self.browser.size[0])
 
     def _also_true(self) -> Line:
         slot = self.browser.also_true
         if slot.value:
-            return [(" also true: ", "dim"), (", ".join(slot.value), "held")]
-        return [(" also true: " + (slot.problem or (WORKING if slot.value is None else "nothing more")), "dim")]
+            return [
+                (" also true: " if self.browser.state.place.terms else " all have: ", "dim"),
+                (", ".join(slot.value), "held"),
+            ]
+        return [(f" also true: {slot.problem}", "dim")] if slot.problem else []
 
     def clicked(self, x: int, y: int, is_double: bool) -> None:
         if y == 0 and not self.browser.prompt:
@@ -137,12 +144,22 @@ class StatusBar(LinesView):
         state, width = self.browser.state, self.browser.size[0]
         if (seconds := self.browser.worker.busy_for) is not None:
             return self._progress(seconds)
-        settings = f"  δ {state.delta:.2f} by {'weight' if state.weighted else 'card'} · "
-        right = [(settings, "dim"), (f"marked {len(state.marks)} ", "mark" if state.marks else "dim")]
+        right = self._settings()
         crumbs = state.breadcrumbs()
         while len(crumbs) > 2 and width_of(" › ".join(crumbs)) > width - line_width(right) - 2:
             crumbs = ["…", *crumbs[2:]]
         return spread([(" " + "".join(f"{crumb} › " for crumb in crumbs[:-1]), "dim"), (crumbs[-1], "")], right, width)
+
+    def _settings(self) -> Line:
+        """Each shows only once it matters."""
+        state, pane, line = self.browser.state, self.browser.pane, []
+        if state.delta != DELTA or state.weighted:
+            line.append((f"  δ {state.delta:.2f} by {'weight' if state.weighted else 'card'}", "dim"))
+        if state.marks:
+            line.append((f"  marked {len(state.marks)}", "mark"))
+        if 0 < (window := pane.window).shown < window.total:
+            line.append((f"  lines {window.first + 1:,}-{window.first + window.shown:,}/{window.total:,}", "dim"))
+        return [*line, (" ", "")]
 
     def _progress(self, seconds: float) -> Line:
         progress = self.browser.worker.progress

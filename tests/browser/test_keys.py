@@ -23,17 +23,17 @@ def books(tmp_path):
 
 async def test_moving_and_history(books):
     async with browsing(books) as b:
-        assert "6 of 6 · weight 2.1 · hits 1" in b.text
+        assert "6 of 6 · weight 2.1" in await b.press("n")
         assert "Predecessors 0" in b.text and "Successors 2" in b.text
-        assert b.line("▸ + ").startswith("▸ + child, age 4 ███ ███")
+        assert b.line("▸ + ").startswith("▸ + child, age 4 █████ █████")
         await b.press("j")
         assert b.line("of here").startswith("+ fiction, edition, state, date, price · 67% of here")
         screen = await b.press("enter")
         assert "/ fiction" in screen and "4 of 6" in screen and "also true: edition, state, date, price" in screen
-        assert "○− fiction" in screen
-        assert "any › fiction › MA" in await b.press("down", "up", "enter")
+        assert "○ all rows" in screen
+        assert "all rows › fiction › MA" in await b.press("down", "up", "enter")
         assert "/ fiction " in await b.press("u")
-        assert "3 of 6 · weight 0.7 · hits 2" in await b.press("U")
+        assert "3 of 6 · 50% · weight 0.7 · 2 visits" in await b.press("U")
         assert "no step to go forward to" in await b.press("U")
         assert "6 of 6" in await b.press("0")
         assert "▸ … more under min_card 2" in await b.press("G")
@@ -56,7 +56,7 @@ async def test_near_operations(books):
         assert "δ 0.25" in await b.press("<", "<") and "0 spaces" in b.text
         await b.press("m", *">" * 7)
         assert b.line("▸").startswith("▸ + child, age − fiction") and b.line("▸").endswith("0.667")
-        assert "Successors 2" in await b.press("escape")
+        assert "Narrower" in await b.press("escape")
 
 
 async def test_marks_join_meet_and_interval(books):
@@ -65,11 +65,11 @@ async def test_marks_join_meet_and_interval(books):
         screen = await b.press("escape", "space", "j", "space")
         assert screen.count("◆") == 2 and "marked 2" in screen
         await b.press("M")
-        assert b.line("▸").startswith("▸ + child, science, MA, high, school 2")
+        assert b.line("▸").startswith("▸ + child, school ⇒ science, MA, high 2")
         await b.press("J")
         assert " 4 " in b.line("▸") and b.line("beyond their union").startswith("beyond their union 0")
         assert "Neither contains the other" in await b.press("I")
-        assert "marked 0" in await b.press("escape", "c")
+        assert "marked" not in await b.press("escape", "c")
         assert "4 spaces" in await b.press("/", "=Q2", "enter", ".", "0", "I")
         await b.press("escape", "/", "=animal", "enter", "J")
         assert b.line("beyond their union").startswith("beyond their union 2")
@@ -79,7 +79,7 @@ async def test_marks_join_meet_and_interval(books):
 
 async def test_filter_and_sort(books):
     async with browsing(books, "fiction") as b:
-        screen = await b.press("f", "=has science", "enter")
+        screen = await b.press("n", "f", "=has science", "enter")
         assert "Successors 1" in screen and "+ MA" not in screen
         assert "expected a comparison" in await b.press("escape", "f", "=card", "enter")
         await b.press("escape", "o", "=wei", "enter")
@@ -88,7 +88,7 @@ async def test_filter_and_sort(books):
 
 async def test_no_dead_ends(books):
     async with browsing(books, "Q2") as b:
-        assert "Going on under min_card 2" in b.text
+        assert "Going on under min_card 2" in await b.press("n")
         assert "1 of 6" in await b.press("enter")
         screen = await b.press("/", "ctrl+u", "=fiction, animal, ", "enter")
         assert "0 of 6" in screen and b.line("drop fiction").startswith("▸ drop fiction 2")
@@ -118,19 +118,19 @@ async def test_search_bar():
 async def test_facets():
     async with browsing(PENGUINS, size=WIDE) as b:
         assert "[1 Facets]" in b.text and "(none)" in b.text
-        assert "▹ species  Adelie, Gentoo, Chinstrap" in await b.press("h")
+        assert "▹ species Adelie 152  Gentoo 124  Chinstrap 68" in await b.press("h")
         assert "124 of 344" in await b.press("l", "j", "j", "enter")
-        assert "Chinstrap" not in b.text and "×2.8" in b.line("▸")
+        assert "Chinstrap" not in b.text and "×2.8" in b.line("  Gentoo")
         assert "Chinstrap" in await b.press("a")
-        assert "220 of 344" in await b.press("a", "!")
+        assert "220 of 344" in await b.press("a", "j", "!")
         assert b.query == "!species=Gentoo"
         await b.press("f", "=island", "enter")
         assert "island=Dream" in b.text.split("│", 1)[1] and "▾" not in b.text
         await b.press("escape", "/", "ctrl+u", "=torgersen", "enter", "o", "=lift", "enter")
         lifts = [float(line.rpartition("×")[2].strip("│┃")) for line in b.text.split("\n") if "×" in line]
-        assert len(lifts) > 10 and lifts == sorted(lifts, reverse=True)
+        assert len(lifts) > 10 and lifts[0] > 1 > lifts[-1] and "species=Adelie" in b.line("×")
         assert "e expand" in await b.press("tab")
-        assert "Predecessors" not in await b.press("tab", "z")
+        assert "Wider" not in await b.press("tab", "z")
 
 
 async def test_resources():
@@ -172,7 +172,7 @@ async def test_views_and_grid(books):
 async def test_map(books):
     async with browsing(books) as b:
         screen = await b.press("j", "enter", "5")
-        assert "○ − fiction" in screen or "○ − fi" in screen
+        assert "○ all rows" in screen
         assert "● + MA" in screen and "w 2.1 hits 1" in screen and "w 0.7 hits 0" in screen and "┬" in screen
         assert "/ fiction, science" in await b.press("j", "l", "enter")
 
@@ -185,7 +185,7 @@ async def test_bookmarks_and_hits_outlast_a_rebuild_and_a_second_browser(books):
     async with browsing(books) as b:
         screen = await b.press("B")
         assert "animal" in screen and "MA" in screen
-        assert "hits 3" in await b.press("=MA", "enter")
+        assert "3 visits" in await b.press("=MA", "enter")
         assert "bookmark forgotten" in await b.press("b")
     assert [space["card"] for space in run_json("interval", books, "", "MA", "--filter", "hits > 1")] == [3]
 
@@ -208,7 +208,7 @@ async def test_copy_and_export(tmp_path, monkeypatch):
         await b.press("enter", "escape")
         assert len((tmp_path / "resources.csv").read_text().splitlines()) == 6
         assert "wrote 344 rows" in await b.press("x", "enter", "enter", "=yes", "enter")
-        await b.press("x", "=list", "enter", "ctrl+u", "=l.json", "enter", "x", "=grid", "enter", "enter")
+        await b.press("n", "x", "=list", "enter", "ctrl+u", "=l.json", "enter", "x", "=grid", "enter", "enter")
         assert [space["card"] for space in json.loads((tmp_path / "l.json").read_text())] == [333, 152, 124]
         assert "species=Gentoo,sex=male,61,61" in (tmp_path / "grid.csv").read_text()
         assert "is an input" in await b.press("x", "enter", "ctrl+u", f"={PENGUINS}", "enter")
@@ -241,6 +241,8 @@ async def test_every_command_runs_from_the_palette(command, books, monkeypatch):
 
 async def test_a_scope_shows_in_the_views_and_can_be_left():
     async with browsing(PENGUINS, "!Adelie") as b:
+        assert b.line("all rows ").startswith("all rows 344")
+        await b.press("n")
         assert b.line("(scope)").startswith("− !Adelie (scope) 344")
         assert (await b.press("3", "z")).count("!Adelie") >= 3  # the search, the way here and the view
         assert "344 of 344" in await b.press("tab", "home", "enter")

@@ -87,7 +87,7 @@ async def test_slow_work_shows_cancels_and_never_lands(monkeypatch):
         await b.until(lambda: "Esc cancels" in b.text)
         assert "cancelled" in await b.press("escape")
         await b.until(stopped.is_set)
-        assert "Successors" in await b.press("escape")
+        assert "Narrower" in await b.press("escape")
 
         monkeypatch.setattr(Lattice, "maxsim", lambda *arguments: release.wait() and maxsim(*arguments))
         b.send("m", "?")
@@ -117,9 +117,11 @@ async def test_long_lists_make_only_the_rows_in_view(tmp_path, monkeypatch):
     monkeypatch.setattr(SpaceRows, "row", lambda self, *rest, **more: made.append(1) or row(self, *rest, **more))
     (tmp_path / "t.dat").write_text("".join(f"{n} {n + 10_000}\n" for n in range(10_000)))
     async with browsing(tmp_path / "t.dat") as b:
-        assert "Successors 10,000" in b.text
+        assert "… 19,940 more" in await b.press("G")
+        assert "+ 9999" in await b.press("enter", "G")
+        assert "Successors 10,000" in await b.press("n")
         assert "9999" in await b.press("G")
-        assert len(made) < 300
+        assert len(made) < 600
     concepts = [f"{letter}{n}" for n in range(20) for letter in "ab"]
     rows = [concepts, *([c for c in concepts if c[1:] != str(n)] for n in range(20))]
     (tmp_path / "v.dat").write_text("".join(" ".join(row) + "\n" for row in rows))
@@ -219,7 +221,7 @@ def test_no_two_commands_that_apply_everywhere_share_a_key():
 
 def test_in_a_terminal_with_data_on_standard_input(odd_table):
     with Terminal([sys.executable, "-m", "ersm_tui", "-"], input=odd_table.read_bytes()) as terminal:
-        terminal.wait_for("Successors")
+        terminal.wait_for("Narrower")
         terminal.send("2")
         terminal.wait_for("␛[31m")
         terminal.settle()
