@@ -11,7 +11,7 @@ import networkx
 import pytest
 
 import ersm
-from tests.conftest import BOOKS, PENGUINS, require, run
+from tests.conftest import BOOKS, PENGUINS, refusal, require, run
 from tests.oracle import random_oracle
 
 ODD = ['a"b\\', "<b>&amp;</b>", "x\x1b[31m\x00", "two\nlines", "\\N", "日本語", "=1+1", "@sum(A1)", "-2+3", "x;=1"]
@@ -94,3 +94,14 @@ def test_frames(kind):
     frame = ersm.open(PENGUINS).search("Chinstrap").frame(kind)
     assert frame.shape == (68, 10)
     assert sum(frame["body_mass_g"].to_numpy()) == 253850
+
+
+def test_a_lattice_too_large_to_walk_is_mined_or_refused_with_a_threshold(monkeypatch):
+    monkeypatch.setattr(ersm.core.limits, "BITMAP_VISITS", 300)
+    monkeypatch.setattr(ersm.core.limits, "AUTO_SPACES", 1000)
+    message = refusal("export", PENGUINS, "--format", "rules")
+    assert "δ" not in message
+    fitting = message.split("--min-card ")[1].split()[0]
+    graph = json.loads(run("export", PENGUINS, "--min-card", fitting).stdout)
+    assert 300 < len(graph["nodes"]) == len(ersm.build(PENGUINS, fitting))
+    assert "--steps" in refusal("export", PENGUINS, "Adelie", "--steps", 9)

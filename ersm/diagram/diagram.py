@@ -1,18 +1,13 @@
 """The line diagram of some spaces."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from ersm.core import limits
 from ersm.core.errors import LimitError
 from ersm.core.text import counted
 from ersm.diagram import writers
 from ersm.diagram.labels import reduced_nodes
-
-if TYPE_CHECKING:
-    from ersm.explore.space import Spaces
+from ersm.explore.space import Spaces
 
 
 class Diagram:

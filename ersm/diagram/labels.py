@@ -1,10 +1,7 @@
 """Reduced labels: a concept is named on the highest space that has it, and a resource on the lowest that holds it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pyroaring import BitMap
@@ -13,9 +10,7 @@ from ersm.backends.bitmaps import Bitmaps
 from ersm.backends.extents import bitmap_of, members
 from ersm.core import limits
 from ersm.core.cancel import checkpoint
-
-if TYPE_CHECKING:
-    from ersm.explore.space import Space, Spaces
+from ersm.explore.space import Space, Spaces
 
 
 @dataclass(frozen=True)

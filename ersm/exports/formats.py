@@ -1,6 +1,6 @@
 """`export`: a lattice or a neighbourhood as a graph or a line diagram, its exact rules, or its context."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import IO
 
 import numpy as np
@@ -13,25 +13,16 @@ from ersm.diagram.diagram import Diagram
 from ersm.explore.space import Space, Spaces
 from ersm.exports import graphs
 from ersm.exports.tables import write_csv
+from ersm.exports.whole import every_space
 from ersm.lattice import Lattice
+from ersm.rules.views import view_rules
 
 _MARKS_AT_ONCE = 1 << 22
 
 
-def _rules(spaces: Spaces) -> Iterator[Record]:
-    """An irreducible view implies the rest of its closed view, with no exception."""
-    for space in spaces.unordered():
-        views = space.irreducible_views
-        if views.truncated:
-            raise LimitError(f"{space!r} has too many irreducible views to list its rules; try a larger min_card")
-        for view in views:
-            if implied := [name for name in space.closed_view if name not in view]:
-                yield {"if": view, "then": tuple(implied), "card": space.card, "weight": space.weight}
-
-
 def _write_rules(file: IO[str], spaces: Spaces) -> None:
-    if not write_csv(file, _rules(spaces)):
-        file.write("if,then,card,weight\n")
+    rows = (rule.record() | {"weight": space.weight} for space in spaces.unordered() for rule in view_rules(space))
+    write_csv(file, rows, ["if", "then", "card", "weight"])
 
 
 def _write_context(file: IO[str], space: Space) -> None:
@@ -62,6 +53,13 @@ _DRAWINGS: dict[str, Callable[[Diagram], str]] = {"svg": Diagram.svg, "tikz": Di
 FORMATS = (*_WRITERS, "cxt", "svg", "tikz")
 
 
+def _neighbourhood(lattice: Lattice, around: Space, steps: int) -> Spaces:
+    try:
+        return lattice.neighbourhood(around, steps)
+    except LimitError:
+        raise LimitError("too many spaces are that near. Try fewer --steps or a larger --min-card.") from None
+
+
 def export(
     lattice: Lattice,
     file: IO[str],
@@ -84,7 +82,9 @@ def export(
         raise ErsmError(f"reduced labels are for {', '.join(_DRAWINGS)}, not for {format}")
     if format == "cxt":
         _write_context(file, around or lattice.root)
-    elif reduced or format not in _WRITERS:
-        file.write(_DRAWINGS[format](lattice.diagram(around, steps, bottom)))
+        return
+    spaces = every_space(lattice) if around is None else _neighbourhood(lattice, around, steps)
+    if reduced or format not in _WRITERS:
+        file.write(_DRAWINGS[format](Diagram(spaces, bottom and around is None)))
     else:
-        _WRITERS[format](file, lattice.spaces() if around is None else lattice.neighbourhood(around, steps))
+        _WRITERS[format](file, spaces)

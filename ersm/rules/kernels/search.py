@@ -1,0 +1,335 @@
+"""Finds the rules whose confidence is above that of every more general premise, and whose evidence reaches a floor.
+
+A premise is a falling sequence of items. Premises are visited depth-first with rising items, so every more general one
+has been visited before. Each is kept as a *node* with an *entry* for each conclusion that it can still lead to: the
+card of the two together, and the *best* confidence of the premise and all that are more general. A conclusion that any
+such premise has dropped is never counted.
+
+Evidence is the log-likelihood ratio of a rule's confidence against the best before it. It is at most
+`card * log(1 / best)`, which only falls as a premise grows, so a high floor prunes nearly everything.
+"""
+
+import math
+from typing import NamedTuple
+
+from ersm.core.arrays import Array
+from ersm.kernels import Kernel, count_bits
+
+# Registers. The first are settings; `KEEPS_ALL` turns the comparison with more general premises off.
+ITEMS, DEPTH, MIN_SIZE, NUMERATOR, DENOMINATOR, EXTRA, KEEPS_ALL, PROJECTS = range(8)
+LENGTH, WORDS, WANTED_WORDS, LOCALS, NODES, ENTRIES, RULES, WORK, IS_DONE = range(8, 17)
+REGISTERS = 17
+_WORDS_AT_ONCE = 32
+
+
+class Search(NamedTuple):
+    registers: Array
+    # By item
+    parent_starts: Array
+    parents: Array
+    has_children: Array
+    # Rows, which are used only to project
+    row_starts: Array
+    row_items: Array
+    row_shifts: Array
+    holder_starts: Array
+    holders: Array
+    local_items: Array
+    local_cards: Array
+    # Bitmaps, of all rows or of those that have the premise's first item
+    places: Array  # by item, where its bitmap starts, or -1
+    bitmaps: Array
+    shifts: Array  # by word
+    selected: Array  # by the length of the premise, its rows
+    # The path of the search, by the length of the premise
+    path: Array
+    path_nodes: Array
+    tried: Array  # how many of its possible extensions were tried
+    extension_counts: Array
+    extensions: Array  # the items that extended it to a live premise; later siblings try only those
+    general: Array  # a more general premise, being looked up
+    # The conclusions that are open for the premise being visited
+    open_items: Array
+    open_cards: Array
+    open_best: Array
+    # Nodes, in a hash table. A key is the node of the premise less its last item, times `ITEMS`, plus that item.
+    buckets: Array
+    node_links: Array
+    node_keys: Array
+    node_sizes: Array
+    node_starts: Array
+    entry_items: Array
+    entry_cards: Array
+    entry_best: Array
+    rule_nodes: Array
+    rule_items: Array
+    rule_cards: Array
+    rule_evidence: Array
+
+
+def advance(s: Search, floor: float, work: int) -> None:
+    """Goes on until the search is done, `WORK` has grown by `work`, or an array needs more room."""
+    r = s.registers
+    stop = r[WORK] + work
+    while r[WORK] < stop and _has_room(s):
+        length = r[LENGTH]
+        choices = r[ITEMS] if length == 0 else s.extension_counts[length - 1] - 1
+        if s.tried[length] == choices:
+            if length == 0:
+                r[IS_DONE] = 1
+                return
+            r[LENGTH] = length - 1
+            continue
+        item = s.tried[0] if length == 0 else s.extensions[length - 1, s.tried[length]]
+        if length == 0 and r[PROJECTS] and not _project(s, item):
+            return
+        s.tried[length] += 1
+        r[WORK] += 1
+        if s.places[item] < 0:
+            continue
+        s.path[length] = item
+        if _visit(s, length + 1, floor):
+            s.extensions[length, s.extension_counts[length]] = item
+            s.extension_counts[length] += 1
+            s.path_nodes[length + 1] = r[NODES] - 1
+            s.tried[length + 1] = 0
+            s.extension_counts[length + 1] = 0
+            r[LENGTH] = length + 1
+
+
+def _has_room(s: Search) -> bool:
+    r = s.registers
+    if r[NODES] + 2 > len(s.node_keys):
+        return False
+    return bool(r[ENTRIES] + r[ITEMS] <= len(s.entry_items) and r[RULES] + r[ITEMS] <= len(s.rule_items))
+
+
+def _project(s: Search, first: int) -> bool:
+    """Makes bitmaps of the rows that have `first`, for the items that are frequent there. False if they need room."""
+    r = s.registers
+    for at in range(r[LOCALS]):
+        s.places[s.local_items[at]] = -1
+        s.local_cards[s.local_items[at]] = 0
+    met, bit, shift = 0, 0, 0
+    for at in range(s.holder_starts[first], s.holder_starts[first + 1]):
+        row = s.holders[at]
+        if s.row_shifts[row] != shift:
+            bit, shift = (bit + 63) & ~63, s.row_shifts[row]
+        s.shifts[bit >> 6] = shift
+        bit += 1
+        r[WORK] += 8 * (s.row_starts[row + 1] - s.row_starts[row])
+        for member in range(s.row_starts[row], s.row_starts[row + 1]):
+            item = s.row_items[member]
+            if item < r[ITEMS]:
+                if s.local_cards[item] == 0:
+                    s.local_items[met] = item
+                    met += 1
+                s.local_cards[item] += 1 << shift
+    words, used = (bit + 63) >> 6, 0
+    for at in range(met):
+        if s.local_cards[s.local_items[at]] >= r[MIN_SIZE]:
+            s.places[s.local_items[at]] = used
+            used += words
+    r[LOCALS], r[WORDS], r[WANTED_WORDS] = met, words, used
+    if used > len(s.bitmaps):
+        return False
+    for word in range(used):
+        s.bitmaps[word] = 0
+    bit, shift = 0, 0
+    for at in range(s.holder_starts[first], s.holder_starts[first + 1]):
+        row = s.holders[at]
+        if s.row_shifts[row] != shift:
+            bit, shift = (bit + 63) & ~63, s.row_shifts[row]
+        for member in range(s.row_starts[row], s.row_starts[row + 1]):
+            item = s.row_items[member]
+            if item < r[ITEMS] and s.places[item] >= 0:
+                s.bitmaps[s.places[item] + (bit >> 6)] |= 1 << (bit & 63)
+        bit += 1
+    return True
+
+
+def _visit(s: Search, length: int, floor: float) -> bool:
+    """Makes the rules and the node of the premise `path[:length]`. Returns whether to extend it."""
+    r = s.registers
+    is_last, parent = _is_last(s, length), s.path_nodes[length - 1]
+    count = _open(s, parent, s.path[length - 1])
+    least_size, has_children = s.node_sizes[parent], 0
+    for at in range(length):
+        has_children |= s.has_children[s.path[at]]
+        if at < length - 1 and count:
+            node = _general_node(s, length, at, -1)
+            count = _narrow(s, count, node, True)
+            if count:
+                least_size = min(least_size, s.node_sizes[node])
+    if count == 0:
+        return False
+    size = _select(s, length)
+    # A premise that selects what a part of it does improves on nothing, but may have to pass on what it inherits.
+    is_idle = size == least_size and not r[KEEPS_ALL]
+    if size < r[MIN_SIZE] or (is_idle and not has_children):
+        return False
+    for at in range(length):
+        for above in range(s.parent_starts[s.path[at]], s.parent_starts[s.path[at] + 1]):
+            if not _is_on_path(s, length, s.parents[above]):
+                count = _narrow(s, count, _general_node(s, length, at, s.parents[above]), not is_last)
+    entries, rules = r[ENTRIES], r[RULES]
+    _conclude(s, length, count, size, floor, is_idle)
+    if r[ENTRIES] > entries or r[RULES] > rules:
+        _add_node(s, parent * r[ITEMS] + s.path[length - 1], size)
+    return bool(r[ENTRIES] > entries and length < r[DEPTH])
+
+
+def _is_last(s: Search, length: int) -> bool:
+    """Single items never count as the longest premises: their full entries keep an ancestor from being concluded."""
+    return bool(length == s.registers[DEPTH] and length > 1)
+
+
+def _conclude(s: Search, length: int, count: int, size: int, floor: float, is_idle: bool) -> None:
+    """Counts the open conclusions, and makes their rules and entries.
+
+    A premise of the greatest length needs an entry only to hold back more special ones, so only a confident one.
+    """
+    r = s.registers
+    is_last = _is_last(s, length)
+    confident = (size * r[NUMERATOR] + r[EXTRA] + r[DENOMINATOR] - 1) // r[DENOMINATOR]
+    needed = max(r[MIN_SIZE], confident) if is_last else r[MIN_SIZE]
+    for at in range(count):
+        item, card, best = s.open_items[at], min(size, s.open_cards[at]), s.open_best[at]
+        is_raised = best < 0  # see `_narrow`
+        best = abs(best)
+        if card >= needed and not (is_last and (is_idle or card / size <= best)) and _can_reach(card, best, floor):
+            card = _count(s, length, item, size, needed)
+        else:
+            card = 0
+        if card >= needed and card / size > best:
+            evidence = _evidence(card, size, best)
+            if card >= confident and evidence >= floor:
+                s.rule_nodes[r[RULES]], s.rule_items[r[RULES]] = r[NODES], item
+                s.rule_cards[r[RULES]], s.rule_evidence[r[RULES]] = card, evidence
+                r[RULES] += 1
+            if not r[KEEPS_ALL]:
+                best, is_raised = card / size, True
+        if is_raised if is_last else card >= needed and _can_reach(card, best, floor):
+            s.entry_items[r[ENTRIES]], s.entry_cards[r[ENTRIES]], s.entry_best[r[ENTRIES]] = item, card, best
+            r[ENTRIES] += 1
+
+
+def _can_reach(card: int, best: float, floor: float) -> bool:
+    return best < 1 and (floor == 0 or -card * math.log(best) >= floor * 0.999999)
+
+
+def _evidence(card: int, size: int, best: float) -> float:
+    if best == 0:
+        return 0.0
+    evidence = card * math.log(card / size / best)
+    if card < size:
+        evidence += (size - card) * math.log((size - card) / size / (1 - best))
+    return max(evidence, 0.0)
+
+
+def _open(s: Search, node: int, added: int) -> int:
+    """Opens the conclusions of the node that is being extended."""
+    count = 0
+    for at in range(s.node_starts[node], s.node_starts[node + 1]):
+        item = s.entry_items[at]
+        if item != added and s.places[item] >= 0:
+            s.open_items[count], s.open_cards[count], s.open_best[count] = item, s.entry_cards[at], s.entry_best[at]
+            count += 1
+    s.registers[WORK] += 4 * (s.node_starts[node + 1] - s.node_starts[node])
+    return count
+
+
+def _narrow(s: Search, count: int, node: int, is_complete: bool) -> int:
+    """Lets the open conclusions inherit from a more general node, or from none at -1. Returns how many stay open.
+
+    A node that is not complete has entries only where it is confident. A best that is raised by one gets a minus sign.
+    """
+    if node < 0:
+        return 0 if is_complete else count
+    kept, entry, end = 0, s.node_starts[node], s.node_starts[node + 1]
+    for at in range(count):
+        item = s.open_items[at]
+        while entry < end and s.entry_items[entry] < item:
+            entry += 1
+        if entry == end or s.entry_items[entry] != item:
+            continue
+        if is_complete:
+            s.open_items[kept], s.open_cards[kept] = item, min(s.open_cards[at], s.entry_cards[entry])
+            s.open_best[kept] = max(s.open_best[at], s.entry_best[entry])
+            kept += 1
+        elif s.entry_best[entry] > abs(s.open_best[at]):
+            s.open_best[at] = -s.entry_best[entry]
+    s.registers[WORK] += 4 * (count + entry - s.node_starts[node])
+    return kept if is_complete else count
+
+
+def _is_on_path(s: Search, length: int, item: int) -> bool:
+    is_found = False
+    for at in range(length):
+        is_found |= s.path[at] == item
+    return is_found
+
+
+def _general_node(s: Search, length: int, dropped: int, replacement: int) -> int:
+    """The node of the premise without the item at `dropped`, and with any `replacement`; or -1."""
+    count = 0
+    for at in range(length):
+        if at != dropped:
+            if replacement > s.path[at]:
+                s.general[count], replacement = replacement, -1
+                count += 1
+            s.general[count] = s.path[at]
+            count += 1
+    if replacement >= 0:
+        s.general[count] = replacement
+        count += 1
+    node = 0
+    for at in range(count):
+        key = node * s.registers[ITEMS] + s.general[at]
+        node = s.buckets[key % len(s.buckets)]
+        while node and s.node_keys[node] != key:
+            node = s.node_links[node]
+        if node == 0:
+            return -1
+    s.registers[WORK] += 40
+    return node
+
+
+def _add_node(s: Search, key: int, size: int) -> None:
+    node, bucket = s.registers[NODES], key % len(s.buckets)
+    s.node_keys[node], s.node_sizes[node], s.node_links[node] = key, size, s.buckets[bucket]
+    s.node_starts[node + 1] = s.registers[ENTRIES]
+    s.buckets[bucket] = node
+    s.registers[NODES] = node + 1
+
+
+def _select(s: Search, length: int) -> int:
+    """Finds the rows of the premise, and returns how many resources they stand for."""
+    words, place, size = s.registers[WORDS], s.places[s.path[length - 1]], 0
+    before, here = (length - 1) * words, length * words
+    if length == 1:
+        for word in range(words):
+            s.selected[word] = s.bitmaps[place + word]
+    for word in range(words):
+        rows = s.selected[before + word] & s.bitmaps[place + word]
+        s.selected[here + word] = rows
+        size += count_bits(rows) << s.shifts[word]
+    s.registers[WORK] += words
+    return size
+
+
+def _count(s: Search, length: int, item: int, size: int, needed: int) -> int:
+    """How many resources of the premise have the item; or 0, as soon as that is under `needed`."""
+    words, place = s.registers[WORDS], s.places[item]
+    here, first = length * words, 0
+    while first < words and size >= needed:
+        lacking = 0
+        for word in range(first, min(first + _WORDS_AT_ONCE, words)):
+            lacking += count_bits(s.selected[here + word] & ~s.bitmaps[place + word]) << s.shifts[word]
+        size -= lacking
+        first += _WORDS_AT_ONCE
+    s.registers[WORK] += min(first, words) + 20
+    return size if size >= needed else 0
+
+
+SEARCH = Kernel(advance, "the search for rules", vectorize=True)
