@@ -51,10 +51,10 @@ class _Pairs(NamedTuple):
 class ColumnRule(Rule):
     """Of the resources with both cells, `card` have the commonest second value for their first one.
 
-    It `is_chance` when it holds only because few values of the first column repeat.
+    It `is_weak` when it holds only because few values of the first column repeat, or does little better than a guess.
     """
 
-    is_chance: bool
+    is_weak: bool
     evidence: float = field(compare=False)
     cells: tuple[_Cells, _Cells] = field(compare=False)
 
@@ -104,11 +104,10 @@ class ColumnRule(Rule):
 
 class ColumnRules(RuleList):
     def digest(self, limit: int | None = None, folds: bool = True) -> Digest:
-        chance = [rule for rule in self if folds and isinstance(rule, ColumnRule) and rule.is_chance]  # they come last
-        shown = self[: len(self) - len(chance)].digest(limit)
-        columns = ", ".join(dict.fromkeys(rule.premise[0] for rule in chance))
-        note = f"Left out: {counted(len(chance), 'rule')} that may hold by chance, from {columns}"
-        return shown._replace(notes=[note] if chance else [])
+        weak = [rule for rule in self if folds and isinstance(rule, ColumnRule) and rule.is_weak]  # they come last
+        shown = self[: len(self) - len(weak)].digest(limit)
+        note = f"Left out: {counted(len(weak), 'weak rule')}, where few values repeat or a guess does nearly as well"
+        return shown._replace(notes=[note] if weak else [])
 
 
 def column_rules(space: Space, query: Query, then: str | None) -> ColumnRules:
@@ -126,7 +125,7 @@ def column_rules(space: Space, query: Query, then: str | None) -> ColumnRules:
         for cells, value_pairs in (((one, other), joint), ((other, one), turned)):
             if then in (None, cells[1].name):
                 found += _rule(space, cells, value_pairs, query, threshold)
-    found.sort(key=lambda rule: (rule.is_chance, -rule.evidence, rule.premise, rule.conclusion))
+    found.sort(key=lambda rule: (rule.is_weak, -rule.evidence, rule.premise, rule.conclusion))
     return ColumnRules(found, _FIELDS)
 
 
@@ -153,7 +152,7 @@ def _rule(
         confidence=card / size,
         lift=float(card / guessed),
         exceptions=size - card,
-        is_chance=bool(gain < 0.5),
+        is_weak=bool(agreeing < 5 or agreeing / repeats < query.min_confidence - 0.1 or gain < 0.4),
         evidence=float(-agreeing * math.log(base) * gain),
         cells=cells,
     )

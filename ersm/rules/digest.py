@@ -32,7 +32,7 @@ class Folding:
 
     - nearly the same resources follow a rule that was picked, or most follow one with its conclusion;
     - it only narrows a range of its own premise;
-    - it is between columns that mostly repeat each other, as an hour and a time do; or
+    - it has two columns that mostly repeat each other, as an hour and a time do; or
     - it uses a second name for the very same resources.
 
     The last two are found among the `leading` rules, and `notes` says them once.
@@ -52,7 +52,7 @@ class Folding:
         self._second_names = {item for group in synonyms for item in group[1:]}
         self.notes = [f"These columns go closely together: {', '.join(family)}" for family in families]
         for group in synonyms:
-            if not self._repeats_column(group[:1], group[1]):
+            if not self._mixes_a_family(group[:2]):
                 names = [items.names[item] for item in group]
                 shown = ", ".join(names if len(names) <= _NAMED else [*names[:2], f"and {len(names) - 2} more"])
                 self.notes.append(f"These mean the same {counted(int(items.cards[group[0]]), 'row')}: {shown}")
@@ -93,13 +93,13 @@ class Folding:
         whole = (group for item, group in groups.items() if item == min(group))
         return [sorted(group, key=lambda item: (len(names[item]), item)) for group in whole]
 
-    def _repeats_column(self, premise: list[int], conclusion: int) -> bool:
-        family = self._family_of.get(self._columns[conclusion] or "")
-        return family is not None and any(self._family_of.get(self._columns[item] or "") == family for item in premise)
+    def _mixes_a_family(self, items: list[int]) -> bool:
+        families = [self._family_of[column] for item in items if (column := self._columns[item]) in self._family_of]
+        return len(set(families)) < len(families)
 
     def _is_bookkeeping(self, premise: list[int], conclusion: int) -> bool:
         return (
-            self._repeats_column(premise, conclusion)
+            self._mixes_a_family([*premise, conclusion])
             or not self._second_names.isdisjoint([*premise, conclusion])
             or not set(premise).isdisjoint(self._ancestors[conclusion].tolist())
         )
