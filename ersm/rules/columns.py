@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +20,9 @@ from ersm.explore.space import Space
 from ersm.model.names import Concept
 from ersm.rules.query import Query, Threshold
 from ersm.rules.rule import Digest, Rule, RuleList
-from ersm.rules.sentences import conflict_text
+from ersm.rules.sentences import joined
 
-_CONFLICTS_SHOWN = 3
+_SHOWN = 3
 _FIELDS = ["if", "then", "card", "confidence", "lift", "exceptions", "broken_by"]
 
 
@@ -31,6 +31,12 @@ class Conflict(NamedTuple):
 
     value: str
     others: dict[str, int]
+
+    @property
+    def sentence(self) -> str:
+        shown = [f"{other} ({card:,})" for other, card in islice(self.others.items(), _SHOWN)]
+        rest = [counted(len(self.others) - _SHOWN, "other")] if len(self.others) > _SHOWN else []
+        return f"{self.value} has {joined([*shown, *rest])}"
 
 
 class _Cells(NamedTuple):
@@ -73,9 +79,10 @@ class ColumnRule(Rule):
         ]
         return sorted(conflicts, key=lambda c: (max(c.others.values()) - sum(c.others.values()), natural_key(c.value)))
 
-    def terms_of(self, conflict: Conflict) -> list[str]:
-        """What selects the resources that have an offending value."""
-        return [Concept(self.cells[0].name, conflict.value).name]
+    def terms_of(self, conflict: Conflict, only_odd: bool = False) -> list[str]:
+        """What selects the resources that have an offending value, or only those without its commonest partner."""
+        odd = "|".join(Concept(self.cells[1].name, other).name for other in islice(conflict.others, 1, None))
+        return [Concept(self.cells[0].name, conflict.value).name, *([odd] if only_odd else [])]
 
     @property
     def terms(self) -> list[str]:
@@ -94,7 +101,7 @@ class ColumnRule(Rule):
         return f"{self.premise[0]} determines {self.conclusion[0]}{but}"
 
     def details(self) -> list[str]:
-        return [conflict_text(*conflict) for conflict in self.conflicts[:_CONFLICTS_SHOWN]]
+        return [conflict.sentence for conflict in self.conflicts[:_SHOWN]]
 
     def record(self) -> Record:
         return super().record() | {"broken_by": tuple(conflict.value for conflict in self.conflicts)}

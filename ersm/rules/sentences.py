@@ -1,8 +1,6 @@
-"""Rules in plain words, for the command line and the browser alike."""
+"""Rules in plain words."""
 
 from collections.abc import Sequence
-
-from ersm.core.text import counted
 
 HEADINGS = ("rows", "confidence", "lift", "exceptions")
 
@@ -27,9 +25,3 @@ def implication_text(premise: Sequence[str], conclusion: Sequence[str], card: in
     if not card:
         return f"no row has {joined(premise)}"
     return f"if {joined(premise)}, then {joined(conclusion)}" if premise else f"all rows have {joined(conclusion)}"
-
-
-def conflict_text(value: str, others: dict[str, int], most: int = 3) -> str:
-    shown = [f"{other} ({card:,})" for other, card in list(others.items())[:most]]
-    rest = [counted(len(others) - most, "other")] if len(others) > most else []
-    return f"{value} has {joined([*shown, *rest])}"

@@ -67,12 +67,12 @@ class StrongestRules(Rules):
         if not folds:
             return super().digest(limit)
         space, query = self._items.space, self._query
-        if limit is None and space.card > _LARGE and query.conclusions.all():
+        if limit is None and space.card > _LARGE:
             size, depth = max(query.min_size, space.card // 100), min(query.depth or 2, 2)
             broad = StrongestRules(space, replace(query, min_size=size, depth=depth))
             broad._lower_floor(0)
             rules, notes = broad._folded(_SCREEN)
-            if len(rules) >= _SCREEN // 2:
+            if len(rules) >= _SCREEN // 4:
                 drawn = f"Drawn from rules on {size:,} rows or more, with up to {counted(depth, 'condition')}"
                 return Digest(rules, [*notes, drawn], True)
         wanted = _SCREEN if limit is None else limit
