@@ -14,6 +14,7 @@ from ersm.grid.grid import Grid
 from ersm.grid.pivot import Pivot
 from ersm.lattice import Lattice
 from ersm.mining.listener import Listener
+from ersm.rules.rule import Rule, Rules
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,6 +31,8 @@ __all__ = [
     "Listener",
     "Pivot",
     "Resource",
+    "Rule",
+    "Rules",
     "Space",
     "Spaces",
     "Target",

@@ -38,6 +38,8 @@ from ersm.model.mined import Mined
 from ersm.model.names import quoted, require_column
 from ersm.model.scope import Clause, Scope
 from ersm.model.variable import Variable
+from ersm.rules.modes import find_rules
+from ersm.rules.rule import Rules
 
 DELTA = 0.2
 _DELTA_STEP = 0.1
@@ -174,6 +176,28 @@ class Lattice:
             if len(found) > most:
                 return None
         return Spaces(self, self.on_demand, np.array(found))
+
+    def rules(
+        self,
+        space: Space | str | Iterable[object] = (),
+        min_size: int | str | None = None,
+        min_confidence: float | None = None,
+        then: str | None = None,
+        depth: int | None = None,
+        broken: bool = False,
+        plain: bool = False,
+        basis: bool = False,
+        columns: bool = False,
+    ) -> Rules:
+        """The rules among a space's resources that improve on every more general one, the strongest evidence first.
+
+        At least `min_size` resources follow each (10), and `min_confidence` of those with its premise (0.9). `then`
+        fixes the conclusion, `depth` bounds the premise (3), and `broken` keeps rules with exceptions. Instead, `plain`
+        gives every rule, `basis` the Duquenne–Guigues basis, and `columns` the columns that determine another.
+        """
+        among = space if isinstance(space, Space) else self.search(space)
+        self._home(among)
+        return find_rules(among, min_size, min_confidence, then, depth, broken, plain, basis, columns)
 
     def diagram(self, around: Space | None = None, steps: int = 1, bottom: bool = True) -> Diagram:
         """The line diagram of the whole lattice, with its empty `bottom`; or of the spaces within `steps` of one."""

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Callable
 
-from ersm.cli import building, exporting, findings, grid, operations, searching, similar
+from ersm.cli import building, exporting, findings, grid, operations, rules, searching, similar
 from ersm.frontend import Version, new_app, on_query, tell
 
 COMMANDS: list[Callable[..., None]] = [
@@ -14,6 +14,7 @@ COMMANDS: list[Callable[..., None]] = [
     searching.search,
     findings.rank,
     findings.compare,
+    rules.rules,
     operations.expand,
     operations.shrink,
     operations.maxsim,

@@ -7,7 +7,6 @@ import numpy as np
 
 from ersm.core.arrays import chunks
 from ersm.core.errors import ErsmError, LimitError
-from ersm.core.results import Record
 from ersm.core.text import unique_names, visible
 from ersm.diagram.diagram import Diagram
 from ersm.explore.space import Space, Spaces

@@ -11,6 +11,8 @@ from ersm.core.files import replacing
 from ersm.core.progress import report, reporting_to
 from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, natural_key, rounded_text, visible
+from ersm.diagram.diagram import Diagram
+from ersm.diagram.layout import arrange
 from ersm.explore.condition import parse_condition
 from ersm.explore.evidence import lifts
 from ersm.explore.naming import NEARLY_ALL
@@ -34,6 +36,8 @@ from ersm.lattice import DELTA, Lattice
 from ersm.mining.listener import Listener
 from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
 from ersm.readers import yaml_json
+from ersm.rules.columns import ColumnRule
+from ersm.rules.rule import Rule, Rules
 
 __all__ = [
     "ALL_ROWS",
@@ -45,6 +49,8 @@ __all__ = [
     "Array",
     "Cancellation",
     "Cancelled",
+    "ColumnRule",
+    "Diagram",
     "Effect",
     "ErsmError",
     "Grid",
@@ -57,6 +63,8 @@ __all__ = [
     "Record",
     "Resource",
     "Result",
+    "Rule",
+    "Rules",
     "Shape",
     "Sorting",
     "Source",
@@ -69,6 +77,7 @@ __all__ = [
     "View",
     "Wider",
     "Wording",
+    "arrange",
     "build_lattice",
     "checkpoint",
     "clean_exit",
