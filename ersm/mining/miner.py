@@ -9,9 +9,11 @@ import numpy as np
 
 from ersm.core.arrays import Array, Ragged
 from ersm.core.cancel import checkpoint
+from ersm.core.progress import report
 from ersm.mining.buffers import Buffers
 from ersm.mining.kernel import state as k
 from ersm.mining.kernel.state import State
+from ersm.mining.listener import Listener
 from ersm.mining.rows import RootRows
 from ersm.mining.runner import Runner
 from ersm.mining.scout import Scout
@@ -69,10 +71,11 @@ class Miner:
         """What the buffers hold now, and the predecessor lists to come."""
         return self._buffers.bytes_used + 4 * self.pair_count
 
-    @property
-    def fraction_done(self) -> float:
-        """By the root's pairs, which is rough: their subtrees differ in size."""
-        return int(self._state.frames[1, k.CURSOR]) / max(1, len(self._rows.concepts_of_rank) - 1)
+    def report_to(self, listener: Listener) -> None:
+        """The fraction is that of the root's pairs, which is rough: their subtrees differ in size."""
+        fraction = int(self._state.frames[1, k.CURSOR]) / max(1, int(self._state.pair_start[1]))
+        report("mining", fraction)
+        listener.progress(len(self.cards), fraction)
 
     def search(self, work: int = _SEARCH_SLICE) -> Iterator[None]:
         """Yields after every slice of work. A second thread scouts while that pays, and then marks cover edges."""
@@ -121,23 +124,14 @@ class Miner:
 
     def _run(self, s: State) -> None:
         while s.registers[k.PHASE] != k.DONE:
-            checkpoint()
+            report("linking")
             self._runner.advance(s, _PASS_SLICE)
 
     def _prune(self, min_card: int) -> None:
-        s = self._state
-        is_kept = self.cards >= min_card
-        is_kept[0] = True
-        kept = np.flatnonzero(is_kept)
-        numbers = ((np.cumsum(is_kept) - 1) * is_kept).astype(np.uint32)
-        s.registers[k.PHASE] = k.PRUNE
-        self._run(s._replace(new_number=numbers))
-        added = Ragged(s.added_start, s.added).take(kept)
-        s.added_start[: len(kept) + 1], s.added[: len(added.items)] = added.starts, added.items
-        s.tree_parent[: len(kept)] = numbers[s.tree_parent[kept]]
-        for by_space in (s.card, s.amounts, s.intent_size, s.predecessor_count):
-            by_space[: len(kept)] = by_space[kept]
-        s.registers[[k.SPACE_TOP, k.ADDED_TOP]] = len(kept), len(added.items)
+        self._state.registers[[k.PHASE, k.MIN_CARD]] = k.PRUNE, min_card
+        numbers = np.zeros(len(self.cards), np.uint32)
+        self._run(self._state._replace(new_number=numbers))
+        self._covered = 1 + int(np.count_nonzero(numbers[: self._covered]))
 
     def _predecessors(self) -> Ragged:
         s, spaces = self._state, len(self.cards)
@@ -157,10 +151,10 @@ class Miner:
     def finish(self, min_card: int) -> Mined:
         """The lattice at the threshold of the search, or at a higher one."""
         self._runner.expect(self.pair_count)
-        self._run(_part(self._state, k.COVER, self._covered, len(self.cards)))
-        self._run(_part(self._state, k.COVER, 0, 1))
         if min_card > self._first_min_card:
             self._prune(min_card)
+        self._run(_part(self._state, k.COVER, self._covered, len(self.cards)))
+        self._run(_part(self._state, k.COVER, 0, 1))
         s, spaces, pairs = self._state, len(self.cards), self.pair_count
         return Mined(
             min_card=min_card,

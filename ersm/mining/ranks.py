@@ -3,7 +3,7 @@
 import numpy as np
 
 from ersm.core.arrays import Array, Ragged, run_starts
-from ersm.core.cancel import checkpoint
+from ersm.core.progress import report
 from ersm.model.context import Context
 
 
@@ -28,7 +28,7 @@ def _resource_hashes(context: Context, concepts: Array) -> Array:
     is_wanted[concepts] = True
     keys = np.random.PCG64(0).random_raw(len(context) if len(concepts) else 0)
     for block in context.blocks if len(concepts) else []:
-        checkpoint()
+        report("comparing concepts")
         classes = block.classes.where(is_wanted.take(block.classes.items))
         if len(classes.items):
             by_class = np.zeros(len(classes), np.uint64)

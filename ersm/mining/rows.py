@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, chunks, integers, offsets, run_starts
-from ersm.core.cancel import checkpoint
+from ersm.core.progress import report
 from ersm.mining import layout
 from ersm.mining.kernel import state as k
 from ersm.mining.ranks import concepts_of_ranks
@@ -72,7 +72,7 @@ def _falling_ranks(blocks: list[Block], resources: Array, rank_of: Array, ranks:
     )
     first_classes = offsets(integers(map(len, ranked))).tolist()
     for part in chunks(len(resources), max(1, max(ranks, _ITEMS_AT_ONCE) * len(resources) // len(s.items))):
-        checkpoint()
+        report("sorting rows", part.start / len(resources))
         row_classes = np.empty((part.stop - part.start, len(blocks)), np.uint32)
         for at, block in enumerate(blocks):
             np.add(block.codes[resources[part]], np.uint32(first_classes[at]), out=row_classes[:, at])

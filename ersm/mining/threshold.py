@@ -29,7 +29,7 @@ def mine(context: Context, min_card: int, memory: int, listener: Listener) -> Mi
         for _ in miner.search(memory // 64):
             if miner.bytes_needed > memory or miner.pair_count > MOST_PAIRS:
                 break
-            listener.progress(len(miner.cards), miner.fraction_done)
+            miner.report_to(listener)
         else:
             return miner.finish(min_card)
         del miner

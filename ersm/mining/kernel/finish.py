@@ -1,7 +1,19 @@
 """The passes over finished spaces."""
 
 from ersm.kernels import prefetch
-from ersm.mining.kernel.state import DONE, END, PAIR_TOP, PHASE, POSITION, SPACE_TOP, WORK, State
+from ersm.mining.kernel.state import (
+    ADDED_TOP,
+    AMOUNTS,
+    DONE,
+    END,
+    MIN_CARD,
+    PAIR_TOP,
+    PHASE,
+    POSITION,
+    SPACE_TOP,
+    WORK,
+    State,
+)
 
 AHEAD = 24  # pairs lead far apart, so each one's space is fetched this many pairs before it is needed
 
@@ -48,16 +60,32 @@ def go_on_from(s: State, space: int) -> None:
 
 
 def prune(s: State) -> None:
-    """Drops the pairs that lead under a higher `min_card`. `new_number` is 0 for those spaces."""
-    top = end = 0
+    """Drops the spaces under `MIN_CARD` and the pairs that lead there, and numbers the rest anew."""
+    kept = 1
+    for space in range(1, s.registers[SPACE_TOP]):
+        is_kept = s.card[space] >= s.registers[MIN_CARD]
+        s.new_number[space] = kept * is_kept
+        kept += is_kept
+    pair_top = added_top = pair_end = added_end = 0
     for space in range(s.registers[SPACE_TOP]):
-        first, end = end, s.pair_start[space + 1]
-        if space == 0 or s.new_number[space]:
-            for pair in range(first, end):
-                target = s.new_number[s.pair_space[pair]]
-                s.pair_rank[top] = s.pair_rank[pair]
-                s.pair_space[top] = target
-                top += target != 0
-            s.pair_start[s.new_number[space] + 1] = top
-    s.registers[PAIR_TOP] = top
+        pair_start, pair_end = pair_end, s.pair_start[space + 1]
+        added_start, added_end = added_end, s.added_start[space + 1]
+        to = s.new_number[space]
+        if space != 0 and to == 0:
+            continue
+        for pair in range(pair_start, pair_end):
+            target = s.new_number[s.pair_space[pair]]
+            s.pair_rank[pair_top] = s.pair_rank[pair]
+            s.pair_space[pair_top] = target
+            pair_top += target != 0
+        for at in range(added_start, added_end):
+            s.added[added_top] = s.added[at]
+            added_top += 1
+        s.pair_start[to + 1], s.added_start[to + 1] = pair_top, added_top
+        s.card[to], s.intent_size[to] = s.card[space], s.intent_size[space]
+        s.tree_parent[to] = s.new_number[s.tree_parent[space]]
+        s.unreached[to], s.predecessor_count[to] = s.unreached[space], s.predecessor_count[space]
+        for amount in range(s.registers[AMOUNTS]):
+            s.amounts[to, amount] = s.amounts[space, amount]
+    s.registers[SPACE_TOP], s.registers[PAIR_TOP], s.registers[ADDED_TOP] = kept, pair_top, added_top
     s.registers[PHASE] = DONE
