@@ -24,7 +24,7 @@ def column_block(maker: ConceptMaker, codes: Array, values: Strings, numbers: Ar
         rows = rows.where(rows.items != NO_CONCEPT)
         return Block(codes, Ragged.from_pairs(rows.owners(), rows.items, len(rows)))
     concepts = maker.concepts(values, counts, numbers)
-    used = distinct(concepts)
+    used = distinct(concepts.astype(np.int32))
     classes = Ragged(np.arange(len(used) + 1), used).where(used != NO_CONCEPT)
     return Block(narrowed(np.searchsorted(used, concepts)).take(codes), classes)
 
@@ -37,7 +37,10 @@ def marks_block(marks: list[Block], count: int) -> Block:
 
 
 def shown_values(rule: Rule, values: Strings, numbers: Array | None) -> Strings:
-    """As written, except that missing cells are empty and numbers are spelled as a query spells them."""
+    """As written, except that missing cells are empty and numbers are spelled as a query spells them.
+
+    Without `numbers`, none is respelled.
+    """
     sources = np.arange(len(values))
     replacements = [""]
     sources[is_missing(rule, values)] = len(values)

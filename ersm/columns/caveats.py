@@ -31,7 +31,7 @@ def _guesses(column: Inference, rule: Rule) -> Iterator[str]:
     if (is_stray := np.isnan(numbers)).any():
         listed = _examples(picked(values, is_stray), FEW_STRAYS)
         yield f"text among the {rule.type}s, such as {listed}, stays text; --missing leaves it out"
-    if rule.type != "number" or (column.number_style.is_plain and not _has_twins(numbers)):
+    if rule.type != "number" or (column.is_plain and not _has_twins(numbers)):
         return
     if rule.units and "units" not in column.given:
         has_unit = matching(values, unit_pattern(rule.units))

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ersm.columns import dates, lists, ranges
-from ersm.columns.concepts import MARKS, NON_MARKS
+from ersm.columns.concepts import MARKS, NON_MARKS, numbers_of
 from ersm.columns.hints import hints_of
 from ersm.columns.number_style import FLAG, NumberStyle, allowed_strays, are_section_numbers, find_style
-from ersm.columns.numbers import is_number, is_plain, parse_numbers
+from ersm.columns.numbers import is_number, is_plain, parse_numbers, parse_plain
 from ersm.columns.profile import Profile
 from ersm.columns.rule import NATIVE_SEPARATOR, Rule
 from ersm.columns.strings import Strings, among, matching, picked, to_numpy
@@ -40,6 +40,11 @@ class TableStyle(NamedTuple):
     is_order_given: bool
 
 
+class Parsed(NamedTuple):
+    numbers: Array | None  # as `numbers_of` gives them
+    is_plain: bool  # no number needs another spelling to be shown
+
+
 class Inference:
     """What a column's values and name suggest. `given` holds the fields of its rule that are already settled."""
 
@@ -47,18 +52,19 @@ class Inference:
         self.profile, self.name, self.given = profile, profile.name, given
         self.hints = hints_of(profile.name)
         self.missing: tuple[str, ...] = given["missing"] if "missing" in given else self._missing(also_missing)
-        is_present = ~among(profile.values, ["", *self.missing])
+        self.is_present = is_present = ~among(profile.values, ["", *self.missing])
         self.values: Strings = picked(profile.values, is_present)
         self.counts: Array = profile.counts[is_present]
         self.distinct = len(self.values) + profile.unseen_values
         self.present = int(self.counts.sum()) + profile.unseen_rows
         self.numbers: Array | None = None  # of each value, once `rule` has found numbers or dates
+        self.is_plain = False  # whether `rule` has found numbers that are all spelled as a program would
         self.is_remembered = False  # whether its type is given by an earlier reading, not by the user
 
     def _missing(self, also: tuple[str, ...]) -> tuple[str, ...]:
         values = self.profile.values
         is_marker = matching(values, f"{MISSING}|{_MISSING_NUMBER}")
-        found = set(picked(values, is_marker).to_pylist())
+        found = set(picked(values, is_marker).to_pylist()) if is_marker.any() else set()
         if found:
             others = picked(values, ~is_marker & matching(values, "."))
             for marker in found & _LOOK_ALIKES.keys() if len(others) else ():
@@ -71,6 +77,14 @@ class Inference:
         if also:
             found.update(picked(values, among(values, filter(None, also))).to_pylist())
         return tuple(sorted(found))
+
+    def parsed(self, rule: Rule) -> Parsed:
+        """What `rule` made of all the profile's values, so that they need not be parsed again."""
+        if self.numbers is None or rule.type == "text":
+            return Parsed(numbers_of(rule, self.profile.values), is_plain=False)
+        numbers = np.full(len(self.is_present), np.nan)
+        numbers[self.is_present] = self.numbers
+        return Parsed(numbers, self.is_plain)
 
     @property
     def is_unique(self) -> bool:
@@ -215,7 +229,8 @@ class Inference:
         decimal = self.given.get("decimal") or self._decimal(style.decimal)
         units = self.given.get("units", self.number_style.units)
         rule = replace(rule, decimal=decimal, units=units, sign=self.number_style.sign)
-        self.numbers = parse_numbers(self.values, decimal, units)
+        self.is_plain = self.number_style.is_plain and decimal == "."
+        self.numbers = parse_plain(self.values) if self.is_plain else parse_numbers(self.values, decimal, units)
         held = np.flatnonzero(~np.isnan(self.numbers))
         held = held[np.argsort(self.numbers[held])]
         firsts = run_starts(self.numbers[held])

@@ -47,9 +47,11 @@ def is_plain(values: Strings) -> Array:
 
 def parse_numbers(values: Strings, decimal: str, units: Sequence[str] = ()) -> Array:
     """The number of each value, or NaN where it is none or is too large for a float."""
-    numbers: Array = np.full(len(values), np.nan)
     plain = is_plain(values) if decimal == "." else np.zeros(len(values), bool)
-    numbers[plain] = to_numpy(picked(values, plain).cast(pa.float64()))
+    if plain.all():
+        return parse_plain(values)
+    numbers: Array = np.full(len(values), np.nan)
+    numbers[plain] = parse_plain(picked(values, plain))
     others = np.flatnonzero(~plain)
     others = others[is_number(picked(values, others), decimal, units)]
     if len(others):
@@ -58,6 +60,12 @@ def parse_numbers(values: Strings, decimal: str, units: Sequence[str] = ()) -> A
             texts = pc.replace_substring_regex(texts, unit_pattern(units), "")
         texts = pc.replace_substring_regex(texts, f"[{MINUS_MARKS}]", "-")
         texts = pc.replace_substring_regex(texts, f"[^-0-9eE{decimal}]", "")
-        numbers[others] = to_numpy(pc.replace_substring(texts, ",", ".").cast(pa.float64()))
+        numbers[others] = parse_plain(pc.replace_substring(texts, ",", "."))
+    return numbers
+
+
+def parse_plain(values: Strings) -> Array:
+    """`parse_numbers` for values that have no marks."""
+    numbers: Array = to_numpy(values.cast(pa.float64())) + 0.0  # -0 is 0
     numbers[np.isinf(numbers)] = np.nan
-    return numbers + 0.0  # -0 is 0
+    return numbers

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ersm.columns.caveats import column_caveats
-from ersm.columns.infer import MOST_VALUES, Inference, TableStyle
+from ersm.columns.infer import MOST_VALUES, Inference, Parsed, TableStyle
 from ersm.columns.profile import Profile
 from ersm.columns.rule import Rule
 from ersm.core.errors import ErsmError
@@ -27,6 +27,7 @@ class Plan:
     measures: list[str]
     caveats: list[Caveat]
     hidden: list[str]
+    parsed: dict[str, Parsed]  # the values of each column's profile
 
     def lines(self) -> list[str]:
         """How each column was read, and then the caveats."""
@@ -105,7 +106,8 @@ def make_plan(profiles: Sequence[Profile], options: ReadOptions, may_use_decimal
         if holder is not None and rules[holder].kind == "shown":
             rules[holder] = replace(rules[holder], note=role)
     caveats = [caveat for column in columns for caveat in column_caveats(column, rules[column.name])]
-    return Plan(rules, key, weight, measures, caveats, hidden)
+    parsed = {column.name: column.parsed(rules[column.name]) for column in columns}
+    return Plan(rules, key, weight, measures, caveats, hidden, parsed)
 
 
 def _given_fields(

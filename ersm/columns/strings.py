@@ -1,5 +1,6 @@
 """Arrow string arrays to and from numpy. Arrow's own converters would import pandas, which takes 0.3 s."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from ersm.core.arrays import Array, Ragged, Texts
 
 Strings = Any  # an Arrow array of large strings with no nulls
+_FEW, _SHORT = 24, 100
 
 
 def strings_of(values: Iterable[str]) -> Strings:
@@ -34,16 +36,36 @@ def to_numpy(array: Any) -> Array:
 
 def picked(strings: Strings, which: Array) -> Strings:
     """By positions, or by a mask."""
+    if which.dtype == bool and which.all():
+        return strings
     positions = np.ascontiguousarray(np.flatnonzero(which) if which.dtype == bool else which, np.int64)
     return strings.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)]))
 
 
+def _as_few(strings: Strings) -> list[str] | None:
+    """The strings, if so few that Python is quicker than one call of Arrow, which compiles its pattern anew."""
+    if len(strings) > _FEW:
+        return None
+    texts: list[str] = strings.to_pylist()
+    return texts if all(len(text) <= _SHORT and "\n" not in text for text in texts) else None
+
+
 def matching(strings: Strings, pattern: str) -> Array:
-    return to_numpy(pc.match_substring_regex(strings, pattern)) if len(strings) else np.zeros(0, bool)
+    """Which strings hold a match. The pattern must mean the same to RE2 and to Python's `re`."""
+    if (texts := _as_few(strings)) is not None:
+        search = re.compile(pattern, re.ASCII if pattern.isascii() else 0).search
+        return np.array([search(text) is not None for text in texts], bool)
+    return to_numpy(pc.match_substring_regex(strings, pattern))
 
 
 def among(strings: Strings, values: Iterable[str]) -> Array:
-    return to_numpy(pc.is_in(strings, value_set=strings_of(values)))
+    """Which strings are one of the values."""
+    wanted = set(values)
+    if (texts := _as_few(strings)) is not None:
+        return np.array([text in wanted for text in texts], bool)
+    if wanted == {""}:
+        return np.asarray(to_numpy(pc.binary_length(strings)) == 0)
+    return to_numpy(pc.is_in(strings, value_set=strings_of(wanted)))
 
 
 def encoded(strings: Strings) -> tuple[Array, Strings]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ersm.core.arrays import Array, Ragged, Texts, distinct, narrowed
+from ersm.core.arrays import Array, Ragged, Texts, distinct, narrowed, offsets
 from ersm.core.exact import check_weights_add_up
 from ersm.model.schema import Schema
 
@@ -151,6 +151,20 @@ class Context:
 
 def id_column(names: Sequence[str], name: str = "id") -> Column:
     return Column(name, np.arange(len(names), dtype=np.uint32), Texts.of(names))
+
+
+def with_ancestors(blocks: Sequence[Block], schema: Schema) -> list[Block]:
+    """The blocks with everything above their concepts, found for all of a wide table's columns at once."""
+    if len(blocks) < 2 or schema.is_flat:
+        return [Block(block.codes, schema.with_ancestors(block.classes)) for block in blocks]
+    lengths = np.concatenate([block.classes.lengths() for block in blocks])
+    whole = schema.with_ancestors(Ragged(offsets(lengths), np.concatenate([block.classes.items for block in blocks])))
+    found, first = [], 0
+    for block in blocks:
+        starts = whole.starts[first : first + len(block.classes) + 1]
+        found.append(Block(block.codes, Ragged(starts - starts[0], whole.items[starts[0] : starts[-1]])))
+        first += len(block.classes)
+    return found
 
 
 def disjoint(blocks: Iterable[Block], concepts: int) -> list[Block]:

@@ -10,7 +10,7 @@ from ersm.core.arrays import Array, Ragged, narrowed
 from ersm.core.errors import ErsmError
 from ersm.core.text import unique_names
 from ersm.model.categorization import Taggings, categorize
-from ersm.model.context import Block, Column, Context, disjoint, id_column
+from ersm.model.context import Block, Column, Context, disjoint, id_column, with_ancestors
 from ersm.model.schema import SchemaBuilder
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class ContextDraft:
         if not count:
             raise no_resources(name)
         schema = self.builder.finish()
-        blocks = [Block(block.codes, schema.with_ancestors(block.classes)) for block in self.blocks]
+        blocks = with_ancestors(self.blocks, schema)
         if self.taggings:
             blocks.append(Block.of(categorize(self.taggings, schema, count, epsilon)))
         compact = [

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ersm.columns.blocks import column_block, marks_block, shown_values
-from ersm.columns.concepts import ConceptMaker, is_missing, numbers_of
+from ersm.columns.concepts import ConceptMaker, is_missing
 from ersm.columns.numbers import parse_numbers
 from ersm.columns.plan import Plan, make_plan
 from ersm.columns.rule import Rule
@@ -35,8 +35,8 @@ def read_rows(table: TextTable, options: ReadOptions, notes: list[str]) -> Conte
     for done, (name, rule) in enumerate(plan.rules.items()):
         report("making concepts", done / len(plan.rules))
         cells = table.columns[name]
-        numbers = numbers_of(rule, cells.values)
-        shown = shown_values(rule, cells.values, numbers)
+        numbers, is_plain = plan.parsed[name]
+        shown = shown_values(rule, cells.values, None if is_plain else numbers)
         draft.columns.append(Column(name, cells.codes, texts_of(shown), rule.type, numbers))
         if rule.is_facet:
             block = column_block(ConceptMaker(draft.builder, name, rule, notes), cells.codes, cells.values, numbers)
