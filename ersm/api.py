@@ -4,10 +4,12 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from ersm.backends.bitmaps import Bitmaps
+from ersm.backends.protocols import Counts, Label
 from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError
 from ersm.core.exact import resolve_min_card
@@ -134,12 +136,27 @@ def open(source: Any, min_card: MinCard | None = None, **options: Any) -> Lattic
 
         counts = open_table(os.fspath(source), given, notes)
     else:
-        counts = Bitmaps(read_context(source, given, notes))
+        counts = _open_files(source, given, notes) or Bitmaps(read_context(source, given, notes))
     listed = None if names is None else listed_names(counts, names, notes)
     lattice = Lattice(counts, mined.min_card if mined else 1, mined, notes, listed=listed)
     if min_card is None or _is_auto(min_card):
         return lattice
     return Lattice(counts, resolve_min_card(min_card, lattice.root.card), mined, notes, listed=listed)
+
+
+def _open_files(source: Any, options: ReadOptions, notes: list[str]) -> Counts | None:
+    """The counts of CSV or Parquet files that stay on disk. None for a source that is read into memory."""
+    from ersm.readers.table_files import find_table_files
+
+    files = None if options.engine == "memory" else find_table_files(source, options)
+    if files and (options.engine or files.is_large):
+        from ersm.sql.large_files import holds_resources, open_files
+
+        if holds_resources(files, options):
+            return open_files(files, options, notes, partial(_space_of_rows, text=str(options.rows), notes=notes))
+    if options.engine == "duckdb":
+        raise ErsmError("--engine duckdb is for CSV and Parquet files that have a resource in each row")
+    return None
 
 
 def read_options(keywords: dict[str, Any]) -> ReadOptions:
@@ -178,18 +195,31 @@ def readable(source: Any, options: ReadOptions, notes: list[str]) -> Any:
         if isinstance(source, str | os.PathLike) and not Path(source).expanduser().exists():
             raise ErsmError(f"{source}: No such file or directory")
         raise ErsmError("--table is for databases; for a workbook, --sheet picks the sheet")
+    from ersm.readers.table_files import find_table_files
+
+    if (files := find_table_files(source, options)) and files.root:
+        from ersm.readers.tables.pieces import joined, read_pieces
+
+        notes.append(f"{files.name}: one table of {counted(len(files.paths), 'file')}")
+        return joined(files.name, read_pieces(files, options, notes))
     return source
 
 
 def _rows_in(context: Context, text: str, notes: list[str]) -> Array:
     """The resources of a context that are in the space that --rows names."""
-    lattice = Lattice(Bitmaps(context), 1)
+    counts, label = _space_of_rows(Bitmaps(context), text, notes)
+    return cast(Bitmaps, counts).members(label)
+
+
+def _space_of_rows(counts: Counts, text: str, notes: list[str]) -> tuple[Counts, Label]:
+    """The counts in scope and the label of the space that --rows names."""
+    lattice = Lattice(counts, 1)
     try:
         space = lattice.search(text)
     except ErsmError as error:
         raise ErsmError(f"--rows: {error}") from error
     notes += map(Caveat, lattice.parser.remarks(text))
-    return cast(Bitmaps, space.lattice.counts).members(space.label)
+    return space.lattice.counts, space.label
 
 
 def read_context(source: Any, options: ReadOptions, notes: list[str]) -> Context:
@@ -213,6 +243,12 @@ def input_files(name: str, options: ReadOptions) -> list[str]:
     paths = [os.path.abspath(os.path.expanduser(path)) for path in named if path]
     if name == "-":
         return paths
+    from ersm.readers.table_files import files_of, is_glob, is_table_file
+
+    if is_glob(name):
+        return [*map(os.fspath, files_of(name)), *paths]
+    if os.path.isdir(name) and options.format != "folder":
+        paths += (os.fspath(path) for path in files_of(name) if is_table_file(path))
     return [name.partition(":///")[2] if "://" in name and not os.path.exists(name) else name, *paths]
 
 

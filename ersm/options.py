@@ -37,6 +37,7 @@ class ReadOptions:
     user_table: FilePath | None = _option("Tagging rows: a table that holds --user-weight, by user.", "FILE")
 
     table: str | None = _option("The table or view of a database.", "NAME")
+    engine: str | None = _option("Explore CSV or Parquet in memory or on disk, whatever its size.", "memory|duckdb")
     show_sql: bool = _option("Show each query that runs.", "", False)
     timeout: float | None = _option("Give up on a query after this long.", "SECONDS")
 

@@ -43,3 +43,8 @@ DIAGRAM_FETCHED_ROWS = 1_000
 SQL_CONCEPTS_A_QUERY = 20_000
 SQL_MERGED_CELLS = 50_000_000
 SQL_PROFILED_VALUES = 20_000  # of a column: rules are inferred from its commonest values
+
+# Past these sizes a file stays on disk, and DuckDB counts it within so much memory.
+TEXT_BYTES_IN_MEMORY = 400_000_000
+PARQUET_CELLS_IN_MEMORY = 50_000_000
+DUCKDB_BYTES = 800_000_000

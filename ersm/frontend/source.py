@@ -115,6 +115,13 @@ class Source:
     def is_regular_file(self) -> bool:
         return os.path.isfile(self.address)
 
+    @property
+    def is_several_files(self) -> bool:
+        """Whether it is a folder or a glob."""
+        from ersm.readers.table_files import is_glob
+
+        return os.path.isdir(self.address) or is_glob(self.address)
+
     def files(self) -> list[str]:
         """Everything that is read, and so must not be written."""
         return api.input_files(self.address, api.read_options(self.options))

@@ -16,12 +16,12 @@ from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
 
-import platformdirs
 import xxhash
 
 from ersm.core.errors import ErsmError
 from ersm.core.files import replacing
 from ersm.core.progress import report
+from ersm.core.scratch import cache_folder
 from ersm.kernels.program import ENTRY, Program, scalar_types, source_key
 
 _SUM_BYTES = 8
@@ -71,7 +71,7 @@ def load(program: Program, name: str, announce: Callable[[str], None] | None = N
 
 
 def is_any_cached(entry: Callable[..., Any]) -> bool:
-    return any(_cache_folder().glob(f"{source_key(entry)}-*.o"))
+    return any(cache_folder().glob(f"{source_key(entry)}-*.o"))
 
 
 def this_machine() -> tuple[Any, str]:
@@ -114,13 +114,9 @@ def _compile(program: Program, name: str) -> bytes:
     return code
 
 
-def _cache_folder() -> Path:
-    return Path(os.environ.get("ERSM_CACHE_DIR") or platformdirs.user_cache_path("ersm"))
-
-
 def _cached_file(program: Program) -> Path:
     variant = xxhash.xxh3_64_hexdigest(repr((this_machine()[1], program.fields, program.vectorize)).encode())
-    return _cache_folder() / f"{source_key(program.entry)}-{variant}.o"
+    return cache_folder() / f"{source_key(program.entry)}-{variant}.o"
 
 
 def _keep(path: Path, code: bytes) -> None:

@@ -24,6 +24,7 @@ _OPTIONS = {field.name: field for field in dataclasses.fields(ReadOptions) if fi
 _TYPE_OF_KIND = {"ranges": "number", "years": "number", "dates": "date", "list": "text"}
 _CHOICES = {
     "decimal": (".", ","),
+    "engine": ("memory", "duckdb"),
     "date_order": tuple(DATE_ORDERS),
     "kind": get_args(Kind),
     "type": get_args(Order),

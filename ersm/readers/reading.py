@@ -57,6 +57,11 @@ def _name(source: Any) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) and source != "-" else "the input"
 
 
+def options_for_cells(options: ReadOptions) -> ReadOptions:
+    """Only the options that say what a cell means, for finding the rows that --rows names."""
+    return replace(ReadOptions(columns=options.columns), **{name: getattr(options, name) for name in _CELL_OPTIONS})
+
+
 def table_of_rows(source: Any, options: ReadOptions, notes: list[str], select: Callable[[Context], Array]) -> TextTable:
     """The source's table, cut to the rows that --rows names. `select` finds them, given a resource for each row."""
     from ersm.readers.tables.resources import read_rows
@@ -65,8 +70,7 @@ def table_of_rows(source: Any, options: ReadOptions, notes: list[str], select: C
     if isinstance(table, ContextDraft):
         raise _needs_table("rows", source)
     rules = {name: rule for name, rule in _with_defaults(options, table).columns.items() if name in table.columns}
-    plain = replace(ReadOptions(columns=rules), **{name: getattr(options, name) for name in _CELL_OPTIONS})
-    kept = select(read_rows(table, plain, []).finish(table.name, 0))
+    kept = select(read_rows(table, options_for_cells(replace(options, columns=rules)), []).finish(table.name, 0))
     if not len(kept):
         raise ErsmError(f"--rows: no row of {table.name} is in {options.rows!r}")
     notes.append(f"{table.name}: --rows kept {len(kept):,} of {counted(table.rows, 'row')}")

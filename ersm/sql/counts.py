@@ -26,7 +26,7 @@ from ersm.sql.lookup import SqlLookup
 from ersm.sql.merging import Classes, floats, rows_of_groups, values_in
 from ersm.sql.nearness import concept_count
 from ersm.sql.relation import Relation
-from ersm.sql.resources import ResourceQueries
+from ersm.sql.resources import ROW_NUMBER, ResourceQueries
 from ersm.sql.sample import SmallSelections
 from ersm.sql.tally import count_concepts
 from ersm.sql.where import confirmed_where
@@ -45,7 +45,6 @@ class SqlCounts:
     visit_limit: int = limits.SQL_VISITS
     watch: ChangeWatch = field(default_factory=ChangeWatch)  # shared by all scopes
     is_live = True
-    has_names = False
 
     @property
     def schema(self) -> Schema:
@@ -58,6 +57,10 @@ class SqlCounts:
     @cached_property
     def rules(self) -> dict[str, dict[str, Any]]:
         return {name: column.rule.summary() for name, column in self.resources.columns.items()}
+
+    @property
+    def has_names(self) -> bool:
+        return self.relation.position is not None and ROW_NUMBER not in self.resources.naming
 
     @property
     def is_weighted(self) -> bool:
@@ -74,7 +77,7 @@ class SqlCounts:
         for part in chunks(len(clauses), self.relation.engine.widest_select):
             counted = (self.relation.engine.count_if(self._condition(clause)) for clause in clauses[part])
             items = ", ".join(syntax.aliased(counted, "a")[0])
-            (row,) = self.relation.session.query(f"SELECT {items} {self.relation.rows(self._where(label))}")
+            (row,) = self.relation.session.query(f"SELECT {items} {self.relation.rows(self.selecting(label))}")
             cards += [int(card or 0) for card in row]
         return cards
 
@@ -94,7 +97,7 @@ class SqlCounts:
         return condition if holds else syntax.negated(condition)
 
     def refreshed(self) -> SqlCounts:
-        self.close()  # a database file may have been replaced
+        self.relation.session.close()  # a database file may have been replaced
         return self.reopen()
 
     @property
@@ -105,9 +108,10 @@ class SqlCounts:
         return replace(self, watch=ChangeWatch())
 
     def close(self) -> None:
-        self.relation.session.close()
+        self.relation.session.release()
 
-    def _where(self, label: Label) -> str:
+    def selecting(self, label: Label) -> str:
+        """The condition that a row is in scope and has all these concepts."""
         return syntax.all_of([self.scope, *map(self.concepts.has, label)])
 
     def _number(self, variable: Variable) -> str:
@@ -124,7 +128,7 @@ class SqlCounts:
 
     @cached_property
     def _small(self) -> SmallSelections:
-        return SmallSelections(self.relation, self.concepts, self.resources.weight)
+        return SmallSelections(self.relation, self.concepts, self.resources.weight, self.table_rows)
 
     @cached_property
     def _proven(self) -> dict[Label, set[tuple[int, int]]]:
@@ -132,7 +136,7 @@ class SqlCounts:
         return {}
 
     def tally(self, label: Label) -> Tally:
-        where = self._where(label)
+        where = self.selecting(label)
         rows = self._small.around(label) or self._small.fetch(label, where, self.watch.likely_card(self.scope, label))
         if rows:
             tally = rows.tally(label)
@@ -147,7 +151,7 @@ class SqlCounts:
         wider = (pairs for old, pairs in self._proven.items() if (tally.cards[list(old)] == tally.card).all())
         known = set[tuple[int, int]]().union(*wider)
         proven = set(known)
-        implied = Inclusions(self.relation, self.concepts, self._where(label), tally, proven).among(candidates)
+        implied = Inclusions(self.relation, self.concepts, self.selecting(label), tally, proven).among(candidates)
         if proven - known:
             self._proven[label] = proven - known
         return implied
@@ -160,7 +164,7 @@ class SqlCounts:
         key_items, key_names = syntax.aliased(keys, "k")
         items, names = syntax.aliased(["COUNT(*)", size, *more], "a")
         places = ", ".join(str(place) for place in range(1, len(keys) + 1))
-        groups = f"SELECT {', '.join([*key_items, *items])} {self.relation.rows(self._where(label))}"
+        groups = f"SELECT {', '.join([*key_items, *items])} {self.relation.rows(self.selecting(label))}"
         fetched = ", ".join([*syntax.aliased(map(self.relation.engine.fetched, key_names), "v")[0], *names])
         sql = f"SELECT {fetched} FROM ({groups}{' GROUP BY ' if keys else ''}{places}) g WHERE a0 > 0"
         card = 0
@@ -198,7 +202,7 @@ class SqlCounts:
         for part in chunks(len(variables), self.relation.engine.widest_select // 4):
             numbers, names = syntax.aliased(map(self._number, variables[part]), "x")
             items, _ = syntax.aliased((f"{of}({x})" for x in names for of in ("COUNT", "SUM", "MIN", "MAX")), "a")
-            rows = f"SELECT {', '.join(numbers)} {self.relation.rows(self._where(label))}"
+            rows = f"SELECT {', '.join(numbers)} {self.relation.rows(self.selecting(label))}"
             found = np.array(self.relation.session.query(f"SELECT {', '.join(items)} FROM ({rows}) r"), float)
             for known, total, least, greatest in found.reshape(-1, 4).tolist():
                 totals.append(Total(int(known), total if known else 0.0, least, greatest))
@@ -206,13 +210,13 @@ class SqlCounts:
 
     def variable_tally(self, label: Label, variable: Variable, tally: Tally) -> Tally:
         number = self._number(variable)
-        where = syntax.all_of([self._where(label), f"{number} IS NOT NULL"])
+        where = syntax.all_of([self.selecting(label), f"{number} IS NOT NULL"])
         return count_concepts(self.relation, self.concepts, where, number, self.table_rows)
 
     def histogram(self, label: Label, column: str, edges: Array) -> tuple[Array, Array]:
         starts = ["", *map(self.relation.engine.number, edges.tolist())]
         key = syntax.stepped("x", [(start, str(place)) for place, start in enumerate(starts)])
-        numbers = f"SELECT {self._number(column)} AS x {self.relation.rows(self._where(label))}"
+        numbers = f"SELECT {self._number(column)} AS x {self.relation.rows(self.selecting(label))}"
         counts, sums = np.zeros((2, len(starts)))
         sql = f"SELECT {key} AS k, COUNT(*) AS n, SUM(x) AS s FROM ({numbers}) r WHERE x IS NOT NULL GROUP BY 1"
         for place, count, total in self.relation.session.query(sql):
@@ -227,7 +231,7 @@ class SqlCounts:
     def distribution(self, label: Label, column: str | None) -> Iterator[tuple[float, int]]:
         number = (self.resources.weight or self.relation.engine.double("1")) if column is None else self._number(column)
         is_held = f"{number} > 0" if column is None else f"{number} IS NOT NULL"
-        numbers = f"SELECT {number} AS x {self.relation.rows(syntax.all_of([self._where(label), is_held]))}"
+        numbers = f"SELECT {number} AS x {self.relation.rows(syntax.all_of([self.selecting(label), is_held]))}"
         count = 0
         for value, count in self.relation.session.stream(f"SELECT x, COUNT(*) FROM ({numbers}) r GROUP BY x"):
             yield float(value), count
@@ -258,11 +262,11 @@ class SqlCounts:
         return [(row.name, row.rank) for row in self.resources.identities(self.scope, count, dist)]
 
     def constants(self, label: Label) -> dict[str, str]:
-        return self.resources.constants(self._where(label))
+        return self.resources.constants(self.selecting(label))
 
     def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
         listed = 0
-        for page in self.resources.pages(self._where(label), start, count, sorting):
+        for page in self.resources.pages(self.selecting(label), start, count, sorting):
             listed += len(page.ids)
             yield page
         self.watch.check_card(self.scope, label, listed, start, count)

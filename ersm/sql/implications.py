@@ -68,7 +68,9 @@ class Inclusions:
 
     def _sample_size(self, candidates: Array) -> int:
         keys = len(self.concepts.splits(candidates))
-        size = max(300 + 10 * len(candidates), self.relation.engine.cells_in_memory // (10 * keys))
+        size = 300 + 10 * len(candidates)
+        if self.relation.engine.cells_in_memory:  # rows are cheap to fetch, and more of them leave fewer suspects
+            size = max(size, min(10 * size, self.tally.card // 20))
         if self.tally.card < 4 * size:
             size = self.tally.card
         return min(size, _MOST_SAMPLED_CELLS // keys)

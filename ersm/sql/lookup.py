@@ -14,7 +14,7 @@ from ersm.readers.tables.text_table import KEY_SEPARATOR
 from ersm.sql import syntax
 from ersm.sql.column import SqlColumn
 from ersm.sql.field import Raw
-from ersm.sql.resources import Identity, ResourceQueries
+from ersm.sql.resources import ROW_NUMBER, Identity, ResourceQueries
 
 _NUMBERED = re.compile(r" #[0-9]+$|^row [0-9]+$")
 
@@ -24,8 +24,9 @@ class SqlLookup:
 
     def __init__(self, resources: ResourceQueries) -> None:
         self._resources, self._engine = resources, resources.relation.engine
-        self._naming = [resources.columns[name] for name in resources.naming]
-        self.id_column = resources.naming[0] if len(resources.naming) == 1 else None
+        self._naming = [resources.with_row_number[name] for name in resources.naming]
+        is_one_column = len(resources.naming) == 1 and ROW_NUMBER not in resources.naming
+        self.id_column = resources.naming[0] if is_one_column else None
         self._candidates = lru_cache(64)(self._fetch_candidates)
         self.condition = lru_cache(64)(self._condition)
 
@@ -62,7 +63,7 @@ class SqlLookup:
         return syntax.any_of(conditions)
 
     def _row_is(self, cells: dict[str, Raw]) -> str:
-        return syntax.all_of(self._cell_in(self._resources.columns[name], [raw]) for name, raw in cells.items())
+        return syntax.all_of(self._cell_in(self._resources.with_row_number[name], [raw]) for name, raw in cells.items())
 
     def _cell_in(self, column: SqlColumn, raws: Sequence[Raw]) -> str:
         field = column.field

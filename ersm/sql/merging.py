@@ -57,7 +57,7 @@ def floats(column: FetchedColumn) -> Array:
         found = np.zeros(len(numbers))
         found[to_numpy(numbers.is_valid())] = to_numpy(numbers.drop_null())
         return found
-    return np.nan_to_num(np.array(column, float))
+    return np.asarray(np.nan_to_num(np.array(column, float)))
 
 
 def rows_of_groups(

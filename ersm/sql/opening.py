@@ -1,6 +1,8 @@
 """Opens a database table: live, or read whole for mining."""
 
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from ersm.backends.protocols import Counts
 from ersm.columns.plan import make_plan
@@ -25,7 +27,7 @@ from ersm.sql.field import Field
 from ersm.sql.lookup import SqlLookup
 from ersm.sql.profile import profile_column
 from ersm.sql.relation import Relation, find_relation
-from ersm.sql.resources import ResourceQueries
+from ersm.sql.resources import ROW_NUMBER, ResourceQueries
 from ersm.sql.session import Session
 from ersm.sql.unreadable import skipping_unreadable
 from ersm.sql.values import Values
@@ -36,24 +38,38 @@ def session_for(source: str, options: ReadOptions) -> Session:
 
 
 def open_table(source: str, options: ReadOptions, notes: list[str]) -> Counts:
+    """Opens the table that a database's address and `options.table` name."""
     session = session_for(source, options)
+
+    def open_now(notes: list[str]) -> SqlCounts:
+        return open_relation(find_relation(session, options), options, notes, lambda: open_now([]))
+
     try:
-        return _open(session, options, notes)
+        return open_now(notes)
     except BaseException:
         session.close()
         raise
 
 
-def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts:
-    def profile(relation: Relation) -> tuple[Relation, dict[str, tuple[Profile, Values]]]:
-        return relation, {name: profile_column(relation, name, options.missing) for name in relation.fields}
+def _profiled(relation: Relation, missing: tuple[str, ...]) -> tuple[Relation, dict[str, tuple[Profile, Values]]]:
+    profiled = {}
+    for done, name in enumerate(relation.fields):
+        report("reading columns", done / len(relation.fields))
+        profiled[name] = profile_column(relation, name, missing)
+    return relation, profiled
 
-    relation, profiled = skipping_unreadable(profile, find_relation(session, options), options, notes)
+
+def open_relation(
+    relation: Relation, options: ReadOptions, notes: list[str], reopen: Callable[[], SqlCounts]
+) -> SqlCounts:
+    """Infers the rules of the columns and makes their concepts. `reopen` serves a refresh."""
+    relation, profiled = skipping_unreadable(partial(_profiled, missing=options.missing), relation, options, notes)
     profiles = {name: profile for name, (profile, _) in profiled.items()}
-    if not all(profile.rows for profile in profiles.values()):
+    if not (rows := min(profile.rows for profile in profiles.values())):
         raise no_resources(relation.name)
     options, add_hierarchy = with_schema(options, notes)
-    plan = make_plan(list(profiles.values()), with_declared(options, relation.primary_key, relation.text_columns))
+    declared = with_declared(options, relation.primary_key, relation.text_columns)
+    plan = make_plan(list(profiles.values()), declared, relation.may_use_decimal_comma)
     notes += plan.lines()
     columns = {name: SqlColumn(relation, name, rule, profiled[name][1]) for name, rule in plan.rules.items()}
 
@@ -64,18 +80,15 @@ def _open(session: Session, options: ReadOptions, notes: list[str]) -> SqlCounts
 
     weight = None if plan.weight is None else _weight(columns[plan.weight])
     naming = naming_columns(plan, options, relation.primary_key)
-    ids = profiles[naming[0]]
-    has_repeats = len(ids.values) + ids.unseen_values < ids.rows or bool(among(ids.values, [""]).any())
-    resources = ResourceQueries(relation, columns, weight, naming, has_repeats and naming == (plan.id,))
-    return SqlCounts(
-        relation,
-        concepts,
-        resources,
-        SqlLookup(resources),
-        plan.measures,
-        ids.rows,
-        lambda: _open(session, options, []),
-    )
+    if relation.position and plan.id is None:
+        naming = (ROW_NUMBER,)
+    needs_numbering = naming == (plan.id,) and _has_repeats_or_blanks(profiles[naming[0]])
+    resources = ResourceQueries(relation, columns, weight, naming, needs_numbering)
+    return SqlCounts(relation, concepts, resources, SqlLookup(resources), plan.measures, rows, reopen)
+
+
+def _has_repeats_or_blanks(ids: Profile) -> bool:
+    return len(ids.values) + ids.unseen_values < ids.rows or bool(among(ids.values, [""]).any())
 
 
 def _weight(column: SqlColumn) -> str | None:
@@ -85,9 +98,8 @@ def _weight(column: SqlColumn) -> str | None:
     is_bad = syntax.negated(f"{weight} > 0")
     if bad := relation.session.query(f"SELECT {engine.fetched(column.field.key)} {relation.rows(is_bad)} LIMIT 1"):
         raise bad_weight(f"{relation.name}, column {column.name!r}", column.field.text(column.field.value(bad[0][0])))
-    least, greatest, rows = relation.session.query(f"SELECT MIN({weight}), MAX({weight}), COUNT(*) {relation.rows()}")[
-        0
-    ]
+    extremes = f"SELECT MIN({weight}), MAX({weight}), COUNT(*) {relation.rows()}"
+    ((least, greatest, rows),) = relation.session.query(extremes)
     check_weights_add_up(float(greatest), rows)
     return None if least == greatest == 1 else weight
 

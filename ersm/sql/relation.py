@@ -27,6 +27,8 @@ class Relation:
     primary_key: tuple[str, ...]
     id: str | None  # as the user chose
     declared_names: dict[str, str]  # of each field's column, as the catalog spells it
+    position: Field | None = None  # the number of each row of a file, from 1; such rows come in order by themselves
+    may_use_decimal_comma: bool = False
 
     @property
     def engine(self) -> SqlEngine:
@@ -39,7 +41,8 @@ class Relation:
     @property
     def all_columns(self) -> str:
         """In place of `t.*`, which would include the columns that cannot be read."""
-        return ", ".join(map(self.engine.passed_on, self.declared_names.values()))
+        columns = list(map(self.engine.passed_on, self.declared_names.values()))
+        return ", ".join([*columns, self.position.key] if self.position else columns)
 
     @property
     def text_columns(self) -> tuple[str, ...]:
@@ -56,6 +59,8 @@ class Relation:
 
     def order(self) -> list[str]:
         """What stands for input order: `--id`, the primary key, or else all columns."""
+        if self.position:
+            return [self.position.key]
         names = dict.fromkeys([*([self.id] if self.id else []), *(self.primary_key or self.fields)])
         nullable = [self.fields[name].key for name in names if name not in self.primary_key]
         key = [self.fields[name].key for name in names if name in self.primary_key]

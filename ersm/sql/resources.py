@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ersm.backends.protocols import Page, Sorting
+from ersm.columns.rule import Rule
 from ersm.core.arrays import chunks
 from ersm.readers.tables.text_table import KEY_SEPARATOR
 from ersm.sql import syntax
@@ -12,8 +14,9 @@ from ersm.sql.column import SqlColumn
 from ersm.sql.engines.base import SqlRow
 from ersm.sql.field import Raw
 from ersm.sql.relation import Relation
-from ersm.sql.values import trimmed_texts
+from ersm.sql.values import Values, trimmed_texts
 
+ROW_NUMBER = ""  # among the naming columns, for the rows of a file that no column names
 _FEW_ROWS = 64
 
 
@@ -27,46 +30,64 @@ class Identity(NamedTuple):
 
 @dataclass(frozen=True)
 class ResourceQueries:
+    """The queries that fetch rows, as opposed to counting them."""
+
     relation: Relation
     columns: Mapping[str, SqlColumn]
     weight: str | None
     naming: Sequence[str]  # the columns that make an id
     needs_numbering: bool  # a naming column has repeats or blanks
 
+    @cached_property
+    def with_row_number(self) -> Mapping[str, SqlColumn]:
+        """The columns, and the number of the row where it has one."""
+        if (position := self.relation.position) is None:
+            return self.columns
+        values = Values(self.relation.engine, position, {}, is_complete=False)
+        return {**self.columns, ROW_NUMBER: SqlColumn(self.relation, ROW_NUMBER, Rule("shown", "number"), values)}
+
     def pages(self, where: str, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
         engine, relation = self.relation.engine, self.relation
         keys = self.columns[sorting.column].sort_keys if sorting else []
         order = [engine.ordering(key, bool(sorting and sorting.descending)) for key in keys]
         order += self._listed_order()
-        items = [*(engine.fetched(column.field.key) for column in self.columns.values()), self.weight or "1"]
-        rows = relation.rows(where)
+        items = [*(engine.fetched(column.field.key) for column in self.with_row_number.values()), self.weight or "1"]
+        rows, ordering = relation.rows(where), f" ORDER BY {', '.join(order)}"
+        if relation.position and len(order) == 1:
+            ordering = ""  # which lets the scan stop early
         if self.needs_numbering:
+            up_to_page = f"{rows}{ordering}{engine.page(0, None if count is None else start + count)}"
+            ordering = f" ORDER BY {', '.join(order)}"
             items += ["t.ersm_repeat", "t.ersm_row"]
-            rows = f"FROM ({self._numbered()}) t WHERE {where}"
+            rows = f"FROM ({self._numbered(up_to_page)}) t WHERE {where}"
         selected = ", ".join(syntax.aliased(items, "ersm_")[0])
-        sql = f"SELECT {selected} {rows} ORDER BY {', '.join(order)}{engine.page(start, count)}"
+        sql = f"SELECT {selected} {rows}{ordering}{engine.page(start, count)}"
         for batch in relation.session.batches(sql):
             yield self._page_of(batch)
 
-    def _numbered(self) -> str:
-        naming, order = self.columns[self.naming[0]], f"ORDER BY {', '.join(self.relation.order())}"
-        name = self.relation.engine.trimmed(naming.text) if naming.field.is_textual else naming.field.key
-        numbers = (
-            f"ROW_NUMBER() OVER (PARTITION BY {name} {order}) AS ersm_repeat, ROW_NUMBER() OVER ({order}) AS ersm_row"
-        )
-        return f"SELECT t.*, {numbers} FROM (SELECT {self.relation.all_columns} {self.relation.rows()}) t"
+    def _numbered(self, wanted_rows: str) -> str:
+        """A query for at least the wanted rows, each with its number among those of its name, and among all."""
+        relation, naming = self.relation, self.columns[self.naming[0]]
+        order = f"ORDER BY {', '.join(relation.order())}"
+        name = relation.engine.trimmed(naming.text) if naming.field.is_textual else naming.field.key
+        row, where = f"ROW_NUMBER() OVER ({order})", syntax.ALWAYS
+        if relation.position:  # then only the rows of the same names need to be numbered
+            row, where = relation.position.key, f"({name} IS NULL OR {name} IN (SELECT {name} {wanted_rows}))"
+        numbers = f"ROW_NUMBER() OVER (PARTITION BY {name} {order}) AS ersm_repeat, {row} AS ersm_row"
+        return f"SELECT t.*, {numbers} FROM (SELECT {relation.all_columns} {relation.rows(where)}) t"
 
     def _page_of(self, batch: list[SqlRow]) -> Page:
         fetched = list(zip(*batch, strict=True))
-        raws = dict(zip(self.columns, fetched, strict=False))
+        raws = dict(zip(self.with_row_number, fetched, strict=False))
         weights, *numbers = fetched[len(raws) :]
         cells = {name: column.shown(raws[name]) for name, column in self.columns.items()}
         ids = self._ids(raws, numbers)
-        return Page(ids, [float(weight or 0) for weight in weights], cells, len(self.naming) >= len(cells))
+        is_keyless = not self.relation.position and len(self.naming) >= len(cells)
+        return Page(ids, [float(weight or 0) for weight in weights], cells, is_keyless)
 
     def _ids(self, raws: Mapping[str, SqlRow], numbers: Sequence[SqlRow]) -> list[str]:
         """The names of fetched rows. `numbers` are their repeats and row numbers, where those are needed."""
-        fields = {name: self.columns[name].field for name in self.naming}
+        fields = {name: self.with_row_number[name].field for name in self.naming}
         parts = (trimmed_texts(field, map(field.value, raws[name])).to_pylist() for name, field in fields.items())
         ids = list(map(KEY_SEPARATOR.join, zip(*parts, strict=True)))
         return [_unique_id(*each) for each in zip(ids, *numbers, strict=True)] if numbers else ids
@@ -75,9 +96,10 @@ class ResourceQueries:
         """Some rows: in no order, or by a rising number `rank` and then as they are listed."""
         relation, names, rows, numbers = self.relation, list(self.naming), self.relation.rows(where), []
         if self.needs_numbering:
-            names = list(dict.fromkeys([*names, *(relation.primary_key or self.columns)]))
-            rows, numbers = f"FROM ({self._numbered()}) t WHERE {where}", ["t.ersm_repeat", "t.ersm_row"]
-        keys = [relation.engine.fetched(self.columns[name].field.key) for name in names]
+            distinguishing = [ROW_NUMBER] if relation.position else relation.primary_key or self.columns
+            names = list(dict.fromkeys([*names, *distinguishing]))
+            rows, numbers = f"FROM ({self._numbered(rows)}) t WHERE {where}", ["t.ersm_repeat", "t.ersm_row"]
+        keys = [relation.engine.fetched(self.with_row_number[name].field.key) for name in names]
         selected = ", ".join(syntax.aliased([rank or "0", *keys, *numbers], "ersm_")[0])
         order = f" ORDER BY {', '.join(['1', *self._listed_order()])}" if rank else ""
         for batch in relation.session.batches(f"SELECT {selected} {rows}{order}{relation.engine.page(0, limit)}"):

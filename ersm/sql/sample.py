@@ -14,16 +14,24 @@ from ersm.sql.merging import Classes, floats
 from ersm.sql.relation import Relation
 
 _MOST_TESTED = 500
+_FETCHING_COST = 100  # of a row, against scanning it
+_FEW_ROWS = 20_000
 
 
 def fetch_rows(
-    relation: Relation, concepts: SqlConcepts, wanted: Array, where: str, most: int, weight: str | None = None
+    relation: Relation,
+    concepts: SqlConcepts,
+    wanted: Array,
+    where: str,
+    most: int,
+    weight: str | None = None,
+    order: str = "",
 ) -> Bitmaps:
-    """Up to `most` rows of a selection, in no particular order, with those of the `wanted` concepts that they have."""
+    """Up to `most` rows of a selection, with those of the `wanted` concepts that they have."""
     splits = concepts.splits(wanted)
     items, _ = syntax.aliased([*(relation.engine.fetched(split.key) for split in splits), weight or "1"], "ersm_")
     classes, weights = [Classes(split) for split in splits], [np.empty(0)]
-    sql = f"SELECT {', '.join(items)} {relation.rows(where)}{relation.engine.page(0, most)}"
+    sql = f"SELECT {', '.join(items)} {relation.rows(where)}{order}{relation.engine.page(0, most)}"
     for *keys, batch_weights in relation.session.column_batches(sql):
         for split_classes, column in zip(classes, keys, strict=True):
             split_classes.add(column)
@@ -36,8 +44,8 @@ def fetch_rows(
 class SmallSelections:
     """Keeps the latest selection that the engine's `cells_in_memory` allows, which then answers for all its parts."""
 
-    def __init__(self, relation: Relation, concepts: SqlConcepts, weight: str | None) -> None:
-        self._relation, self._concepts, self._weight = relation, concepts, weight
+    def __init__(self, relation: Relation, concepts: SqlConcepts, weight: str | None, table_rows: int) -> None:
+        self._relation, self._concepts, self._weight, self._table_rows = relation, concepts, weight, table_rows
         self._latest: tuple[Label, Bitmaps] | None = None
 
     @cached_property
@@ -47,7 +55,8 @@ class SmallSelections:
         by_facet, tested = self._concepts.divided(np.arange(len(self._concepts.schema)))
         if len(tested) > _MOST_TESTED:
             return 0
-        return self._relation.engine.cells_in_memory // (1 + len(by_facet) + len(tested) // 8)
+        keys = 1 + len(by_facet) + len(tested) // 8
+        return min(self._relation.engine.cells_in_memory // keys, max(_FEW_ROWS, self._table_rows // _FETCHING_COST))
 
     def around(self, label: Label) -> Bitmaps | None:
         """Rows in memory that include all of this selection's, if there are any."""
@@ -60,7 +69,8 @@ class SmallSelections:
         if likely_card >= self._most_rows:
             return None
         everything = np.arange(len(self._concepts.schema))
-        rows = fetch_rows(self._relation, self._concepts, everything, where, self._most_rows + 1, self._weight)
+        order = f" ORDER BY {', '.join(self._relation.order())}"  # a bare LIMIT would scan on one thread
+        rows = fetch_rows(self._relation, self._concepts, everything, where, self._most_rows + 1, self._weight, order)
         if not 0 < len(rows.context) <= self._most_rows:
             return None
         self._latest = label, rows

@@ -164,3 +164,8 @@ class Session:
         with self._lock:
             idle, self._idle = self._idle, []
         wait([_started(connection.close) for connection in idle], _GRACE_SECONDS)
+
+    def release(self) -> None:
+        """Closes the connections, and removes any scratch files."""
+        self.close()
+        self.engine.release()

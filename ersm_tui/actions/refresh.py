@@ -10,9 +10,11 @@ from ersm_tui.commands import Command, Feature
 def _read_again(old: Lattice, source: Source) -> Lattice:
     if old.counts.is_live:
         return old.refreshed()
+    if source.is_several_files:
+        return source.open()
     if source.path != "-" and not os.path.exists(source.address):
         raise ErsmError(f"{source.address} is gone; this is still what was read before")
-    if source.path == "-" or not (source.is_regular_file or os.path.isdir(source.address)):
+    if source.path == "-" or not source.is_regular_file:
         raise ErsmError("a pipe cannot be read again; this is still what was read before")
     return source.open()
 

@@ -84,7 +84,12 @@ def capped_refusal(*arguments):
 @pytest.mark.parametrize("name", CASES)
 def test_past_a_limit(file, name):
     make, cause = CASES[name]
-    assert cause in capped_refusal(file(make(), name))
+    assert cause in capped_refusal(file(make(), name), "--engine", "memory")
+
+
+def test_a_packed_file_that_stays_on_disk_has_the_same_limit(file):
+    rows = gzip.compress(b"kind,n\n" + (b"a" * 997 + b",1\n") * 10_000)
+    assert "unpacks" in capped_refusal(file(rows * 1000, "bomb.csv.gz"), "--engine", "duckdb")
 
 
 def test_a_schema_too_deep(file):

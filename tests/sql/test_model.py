@@ -13,14 +13,20 @@ from tests.oracle import random_oracle
 from tests.sql.conftest import on
 
 
-def compare_live(seed, database, live, folder, samples):
-    oracle = random_oracle(seed)
+def oracle_table(oracle, folder):
+    """A table of the oracle's resources, and the options that read it."""
     resources = sorted(oracle.has, reverse=True)
     marks = {concept: [int(concept in oracle.has[r]) for r in resources] for concept in oracle.concepts}
     table = pa.table({"id": resources, "w": [float(oracle.weights[r]) for r in resources]} | marks)
     schema = folder / "schema.json"
     schema.write_text(json.dumps(oracle.children))
-    lattice = live(database.load(table), id="id", weight="w", schema=schema, min_card=oracle.min_card)
+    return table, {"id": "id", "weight": "w", "schema": schema, "min_card": oracle.min_card}
+
+
+def compare_live(seed, database, live, folder, samples):
+    oracle = random_oracle(seed)
+    table, options = oracle_table(oracle, folder)
+    lattice = live(database.load(table), **options)
     compare(lattice, oracle, seed, samples)
     assert not lattice.counts.has_changed
 

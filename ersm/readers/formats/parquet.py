@@ -29,16 +29,21 @@ def open_parquet(source: Any) -> Any:
 def read(file: InputFile, options: ReadOptions) -> TextTable:
     import pyarrow as pa
 
-    from ersm.readers.tables.arrow import from_arrow
-
     try:
         parquet = open_parquet(pa.BufferReader(file.data))
         groups = map(parquet.metadata.row_group, range(parquet.metadata.num_row_groups))
         size = sum(max(group.total_byte_size, group.num_rows * group.num_columns) for group in groups)
         check_unzipped(file.name, size, len(file.data))
-        return from_arrow(_with_intervals_as_text(parquet.read(), parquet.schema), file.name, options)
+        return as_text(parquet.read(), parquet.schema, file.name, options)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise ErsmError(f"{file.name} cannot be read as Parquet: {error}") from error
+
+
+def as_text(table: Any, schema: Any, name: str, options: ReadOptions) -> TextTable:
+    """The cells of an Arrow table that was read from a Parquet file with this schema."""
+    from ersm.readers.tables.arrow import from_arrow
+
+    return from_arrow(_with_intervals_as_text(table, schema), name, options)
 
 
 def _with_intervals_as_text(table: Any, schema: Any) -> Any:

@@ -41,6 +41,10 @@ def as_text(values: Any, zone: str) -> Strings:
         texts = pc.replace_substring_regex(texts, "^<value out of range: (-?)[0-9]+>$", r"\1infinity")
     if pa.types.is_floating(kind):
         texts = pc.replace_substring_regex(texts, "^(?:nan|-(0))$", r"\1")
+        if pc.any(is_extreme := pc.match_substring_regex(texts, r"e|^-?0\.0000")).as_py():
+            # One spelling, whether or not DuckDB reads the file: 1e-07, where Arrow has 1e-7.
+            respelled = strings_of(cell_text(float(text)) for text in texts.filter(is_extreme).to_pylist())
+            texts = pc.replace_with_mask(texts, is_extreme, respelled)
     return texts
 
 

@@ -77,6 +77,10 @@ class SqlEngine(ABC):
     def unlisted_table(self, name: str) -> TableName | None:
         return None
 
+    def release(self) -> None:
+        """Gives up whatever the engine holds besides its connections."""
+        return
+
     def check_zone(self, query: Query, zone: str) -> None:
         """For an engine that does not itself refuse a time zone that it lacks."""
         return
