@@ -8,7 +8,7 @@ from ersm_tui.commands import Command, Feature
 from ersm_tui.settings import Settings
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.memory import Memory
-from ersm_tui.tabs import facets, grid, map, resources, views
+from ersm_tui.tabs import comparison, facets, findings, grid, map, resources, views
 from ersm_tui.tabs.lattice import LatticePanel
 from ersm_tui.worker import Worker
 
@@ -21,7 +21,9 @@ FEATURES: tuple[Feature, ...] = (
     views.FEATURE,
     grid.FEATURE,
     map.FEATURE,
+    findings.FEATURE,
     target.FEATURE,
+    comparison.FEATURE,
     moving.FEATURE,
     export.FEATURE,
     refresh.FEATURE,

@@ -24,7 +24,9 @@ from ersm.explore.wording import ALL_ROWS, ANY, Wording
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
 from ersm.exports.tables import write_csv, write_json, write_resources, write_result
+from ersm.findings.comparing import ConceptDifference, Difference, MeasureDifference, p_text
 from ersm.findings.population import Effect, Population
+from ersm.findings.ranking import Finding, Findings
 from ersm.findings.target import Target
 from ersm.frontend.arguments import Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.frontend.source import Source
@@ -38,6 +40,7 @@ from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
 from ersm.readers import yaml_json
 from ersm.rules.columns import ColumnRule
 from ersm.rules.rule import Rule, Rules
+from ersm.stats.inference import SIGNIFICANT
 
 __all__ = [
     "ALL_ROWS",
@@ -45,18 +48,24 @@ __all__ = [
     "DELTA",
     "EXPORT_FORMATS",
     "NEARLY_ALL",
+    "SIGNIFICANT",
     "TOTAL",
     "Array",
     "Cancellation",
     "Cancelled",
     "ColumnRule",
+    "ConceptDifference",
     "Diagram",
+    "Difference",
     "Effect",
     "ErsmError",
+    "Finding",
+    "Findings",
     "Grid",
     "Label",
     "Lattice",
     "Listener",
+    "MeasureDifference",
     "Pivot",
     "PivotColumn",
     "Population",
@@ -94,6 +103,7 @@ __all__ = [
     "new_app",
     "no_spaces",
     "on_query",
+    "p_text",
     "parse_condition",
     "quoted",
     "replacing",

@@ -16,6 +16,8 @@ def _named_by(row: Row, state: Exploration) -> str:
     if row.go is None:
         return ""
     there = row.go(state).place
+    if there.terms == state.place.terms:
+        return ""
     added = [term for term in there.terms if term not in state.place.terms]
     return ", ".join(added if added and there.space.lies_in(state.space) else there.terms)
 
@@ -61,6 +63,7 @@ FEATURE = Feature(
             "make the value, column or space under the cursor the target, or clear it",
             _target,
             "outcome response label dependent variable predict kpi metric rate mean average",
+            keeps_page=True,
         ),
         Command(
             "name_target",

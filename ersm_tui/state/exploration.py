@@ -91,6 +91,11 @@ class Exploration:
             raise ErsmError(f"{target.name} is the same for every row that has it, so it cannot be a target")
         return replace(self, target=target)
 
+    def ignoring(self, names: Iterable[str]) -> Exploration:
+        """With further columns or tags that findings take no terms from."""
+        ignored = [*self.ranking.ignore, *map(self.lattice.ignorable, names)]
+        return self.with_ranking(ignore=tuple(dict.fromkeys(ignored)))
+
     def with_ranking(self, **settings: Any) -> Exploration:
         return replace(self, ranking=replace(self.ranking, **settings))
 

@@ -30,6 +30,8 @@ _DARK = {
     "weight": "magenta",
     "higher": "bold yellow",
     "lower": "bold cyan",
+    "side_a": "yellow",
+    "side_b": "cyan",
 }
 _LIGHT = _DARK | {
     "": "color(16) on color(231)",
@@ -44,12 +46,14 @@ _LIGHT = _DARK | {
     "weight": "color(97)",
     "higher": "bold color(130)",
     "lower": "bold color(25)",
+    "side_a": "color(172)",
+    "side_b": "color(32)",
 }
 _ASCII = (
     str.maketrans("▸▹▾◆●○…›‹−×·δμ↑↓←→⇒", ">+-#*o~><-x.du^v<>>")
     | str.maketrans("│┃─┌└├┤┘┐┬┴┼", "|#-+++++++++")
     | str.maketrans("█▉▊▋▌▍▎▏░▒▓", "###===--.:*")
-    | str.maketrans("▁▂▃▄▅▆▇", "_.:-=+*")
+    | str.maketrans("▁▂▃▄▅▆▇–", "_.:-=+*-")
 )
 
 
