@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ersm
-from ersm.backends import bitmaps, patterns
+from ersm.backends import bitmaps, implications, patterns
 from ersm.backends.mined import MinedBackend
 from ersm.core import limits
 from ersm.index import store
@@ -63,8 +63,21 @@ def test_bitmaps(seed, monkeypatch):
         monkeypatch.setattr(patterns, "_MOST_WORDS", 0)  # so that walks count at every step
     if seed % 2 == 0:
         monkeypatch.setattr(bitmaps, "_FEW_RESOURCES", 1)  # so that successors come from the rows
+    monkeypatch.setattr(implications, "_CELLS_A_SUSPECT", 0 if seed % 5 < 2 else 10**9)  # by witnesses, or the matrix
+    monkeypatch.setattr(implications, "_WITNESSES", 2)
     oracle = random_oracle(seed)
     compare(ersm.open(oracle.document, oracle.min_card, epsilon=oracle.epsilon), oracle, seed)
+
+
+@pytest.mark.parametrize("concepts", [12, 40, 150])
+def test_the_many_predecessors_of_one_wide_row(concepts):
+    rng = np.random.default_rng(concepts)
+    marks = rng.random((700, concepts)) < rng.choice([0.1, 0.4], (700, 1))
+    rows = [frozenset(f"c{at}" for at in np.flatnonzero(row)) for row in marks]
+    full = [f"c{at}" for at in range(concepts)]
+    expected = [(-1 - rows.count(row), tuple(sorted(row))) for row in set(rows) if not any(map(row.__lt__, rows))]
+    found = ersm.open([*map(list, rows), full]).search(full).predecessors
+    assert [(-space.card, space.closed_view) for space in found] == sorted(expected)
 
 
 @pytest.mark.parametrize("seed", range(120, 140))

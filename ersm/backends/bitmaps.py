@@ -10,11 +10,12 @@ import numpy as np
 from pyroaring import BitMap
 
 from ersm.backends.extents import bitmap_of, members
+from ersm.backends.implications import inclusions
 from ersm.backends.lookup import ContextLookup
 from ersm.backends.merging import merge_rows, restricted
 from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page, Quoting, Sorting, Tally, Total
 from ersm.core import limits
-from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks, integers
+from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks
 from ersm.core.cancel import checkpoint
 from ersm.core.text import natural_key, unique_names
 from ersm.model.context import Column, Context, Order
@@ -87,21 +88,7 @@ class Bitmaps:
         return Tally(card, float(weights.sum()), cards, self.context.count(resources, weights))
 
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
-        """Two resources of a candidate refute nearly every inclusion; bitmaps verify the rest."""
-        parts, count = list(self._parts(label, candidates)), len(candidates)
-        position_of = np.full(len(self.schema), -1)
-        position_of[candidates] = np.arange(count)
-        suspects = []
-        for witness in (BitMap.min, BitMap.max):
-            rows = self.context.rows(integers(map(witness, parts)))
-            owners, others = rows.owners(), position_of[rows.items]
-            is_possible = (
-                (others >= 0) & (others != owners) & (tally.cards[rows.items] >= tally.cards[candidates][owners])
-            )
-            suspects.append((owners * count + others)[is_possible])
-        owners, others = np.divmod(np.intersect1d(suspects[0], suspects[1], assume_unique=True), count)
-        holds = np.array([parts[x] <= parts[y] for x, y in zip(owners.tolist(), others.tolist(), strict=True)], bool)
-        return Ragged.from_pairs(owners[holds], others[holds], count)
+        return inclusions(self.context, self._selected(label), candidates, list(self._parts(label, candidates)))
 
     def _parts(self, label: Label, concepts: Array) -> Iterator[BitMap]:
         """The selected resources that have each concept. Where they are few, their rows cost less than extents."""

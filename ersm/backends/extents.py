@@ -31,10 +31,10 @@ class Extents:
 
     @cached_property
     def _classes_by_concept(self) -> Ragged:
-        """Classes are numbered on through the blocks."""
+        """The classes that have each concept. The classes of all blocks are numbered in one sequence."""
         classes = [block.classes for block in self._context.blocks]
-        starts = offsets(np.concatenate([NOTHING, *(own.lengths() for own in classes)]))
-        items = np.concatenate([np.empty(0, np.uint8), *(own.items for own in classes)])
+        starts = offsets(np.concatenate([NOTHING, *(part.lengths() for part in classes)]))
+        items = np.concatenate([np.empty(0, np.uint8), *(part.items for part in classes)])
         return Ragged(starts, items).transposed(len(self._context.schema))
 
     def __getitem__(self, concept: int) -> BitMap:
@@ -63,4 +63,4 @@ class Extents:
         by_class = self._resources_by_class[number]
         if len(classes) > 32:
             return by_class.take(classes).items
-        return np.concatenate([by_class[own] for own in classes.tolist()])
+        return np.concatenate([by_class[member] for member in classes.tolist()])

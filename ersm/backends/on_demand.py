@@ -9,17 +9,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from ersm.backends.patterns import bits_of
+from ersm.backends.masks import bits_of, maximal
 from ersm.backends.protocols import ROOT, ConceptCounts, Groups, Label, Tally
-from ersm.core.arrays import Array, Ragged, integers, narrowed
+from ersm.core.arrays import Array, Ragged, chunks, distinct, integers, offsets
 from ersm.core.cancel import checkpoint
 
 _CACHED_TALLY_ENTRIES = 2_000_000
+_INTENTS_AT_ONCE = 1024
 
 
 @dataclass(slots=True)
 class _Visited:
-    intent: Label
+    intent: bytes  # its sorted concepts, as 32-bit integers: a long list of wide intents must stay small
     card: int
     weight: float
     predecessors: list[int] | None = None
@@ -33,7 +34,7 @@ class OnDemandBackend:
         self.visit_limit = counts.visit_limit
         self._schema = counts.schema
         self._visited: list[_Visited] = []
-        self._numbers: dict[Label, int] = {}
+        self._numbers: dict[bytes, int] = {}
         self._labels: dict[int, Label] = {}
         self.tally = lru_cache(max(4, _CACHED_TALLY_ENTRIES // (len(self._schema) + 100)))(counts.tally)
 
@@ -43,8 +44,8 @@ class OnDemandBackend:
     def find(self, concepts: Label) -> int | None:
         if concepts and self.find(()) is None:
             return None
-        if concepts in self._numbers:
-            return self._numbers[concepts]
+        if (key := _key(concepts)) in self._numbers:
+            return self._numbers[key]
         tally = self.tally(concepts)
         if tally.card == 0:
             return None
@@ -56,12 +57,14 @@ class OnDemandBackend:
         """Few concepts that select the space: those it was first found by, so that their counts are at hand."""
         if space not in self._labels:
             lowest = self._schema.lowest(self.intents(np.array([space]))).items.tolist()
-            self._labels[space] = tuple(sorted(set(lowest).difference(self._visited[ROOT].intent)))
+            self._labels[space] = tuple(sorted(set(lowest).difference(_concepts(self._visited[ROOT].intent).tolist())))
         return self._labels[space]
 
     def number_of(self, intent: Iterable[int], card: int, weight: float) -> int:
         """The number of the space with this whole intent, which is given one if it has none."""
-        key = tuple(sorted(intent))
+        return self._number(_key(intent), card, weight)
+
+    def _number(self, key: bytes, card: int, weight: float) -> int:
         if key not in self._numbers:
             self._numbers[key] = len(self._visited)
             self._visited.append(_Visited(key, card, weight))
@@ -74,10 +77,11 @@ class OnDemandBackend:
         return np.array([self._visited[space].weight for space in spaces.tolist()], float)
 
     def levels(self, spaces: Array) -> Array:
-        return integers(len(self._visited[space].intent) for space in spaces.tolist())
+        return integers(len(self._visited[space].intent) for space in spaces.tolist()) // 4
 
     def intents(self, spaces: Array) -> Ragged:
-        return Ragged.from_lists([self._visited[space].intent for space in spaces.tolist()])
+        keys = [self._visited[space].intent for space in spaces.tolist()]
+        return Ragged(offsets(integers(map(len, keys)) // 4), _concepts(b"".join(keys)).astype(np.int64))
 
     def successors(self, spaces: Array, min_card: int) -> Ragged:
         found = []
@@ -93,7 +97,7 @@ class OnDemandBackend:
 
     def _find_successors(self, space: int, min_card: int) -> list[int]:
         """Algorithm 1, with its inclusion tests asked in one batch, and only of the highest concepts."""
-        label, intent = self.label(space), self._visited[space].intent
+        label, intent = self.label(space), _concepts(self._visited[space].intent)
         tally = self.tally(label)
         shrinking = np.setdiff1d(np.flatnonzero((tally.cards >= min_card) & (tally.cards < tally.card)), intent, True)
         parents = self._schema.parents.take(shrinking)
@@ -111,7 +115,8 @@ class OnDemandBackend:
         firsts = Ragged(np.arange(len(kept) + 1), candidates[kept])
         gained = self._with_equal_descendants(firsts, implied.take(kept).mapped(candidates), tally)
         sizes = zip(cards[kept].tolist(), tally.weights[candidates[kept]].tolist(), strict=True)
-        return [self.number_of({*intent, *more}, *size) for more, size in zip(gained.tolist(), sizes, strict=True)]
+        keys = (distinct(np.concatenate([intent, gained[at]], dtype=np.int32)).tobytes() for at in range(len(gained)))
+        return [self._number(key, *size) for key, size in zip(keys, sizes, strict=True)]
 
     def _with_equal_descendants(self, firsts: Ragged, equals: Ragged, tally: Tally) -> Ragged:
         parts = [Ragged.united([firsts, equals], len(firsts))]
@@ -133,42 +138,30 @@ class OnDemandBackend:
 
     def _find_predecessors(self, visited: _Visited) -> list[int]:
         """Their intents are the largest parts of this intent that a resource outside the space has."""
-        root = self._visited[ROOT]
-        own = np.setdiff1d(integers(visited.intent), root.intent, assume_unique=True)
-        if len(own) < 2:
-            return [ROOT] * len(own)
+        intent = _concepts(visited.intent)
+        beyond_root = np.setdiff1d(intent, _concepts(self._visited[ROOT].intent), assume_unique=True).astype(np.int64)
+        if len(beyond_root) < 2:
+            return [ROOT] * len(beyond_root)
         largest: list[Groups] = []
-        for groups in self.counts.groups(own):
-            largest = [_largest_proper([*largest, groups], len(own))]
-        if not largest or not len(largest[0].masks):
+        for groups in self.counts.groups(beyond_root):
+            largest = [maximal([*largest, groups], len(beyond_root))]
+        if not largest:
             return []  # the table has changed
         masks, cards, weights, concepts = largest[0]
-        concepts = own if concepts is None else concepts
-        return [
-            self.number_of([*root.intent, *concepts[bits].tolist()], visited.card + card, visited.weight + weight)
-            for bits, card, weight in zip(
-                bits_of(masks)[:, : len(concepts)], cards.tolist(), weights.tolist(), strict=True
-            )
-        ]
+        bits = np.arange(len(beyond_root)) if concepts is None else concepts.searchsorted(beyond_root)
+        found = []
+        for batch in chunks(len(masks), _INTENTS_AT_ONCE):
+            checkpoint()
+            has = np.ones((batch.stop - batch.start, len(intent)), bool)
+            has[:, intent.searchsorted(beyond_root)] = bits_of(masks[batch])[:, bits]
+            for row, card, weight in zip(has, cards[batch].tolist(), weights[batch].tolist(), strict=True):
+                found.append(self._number(intent[row].tobytes(), visited.card + card, visited.weight + weight))
+        return found
 
 
-def _largest_proper(parts: list[Groups], bits: int) -> Groups:
-    """The groups whose masks lie in no other, apart from the full mask; equal ones merged."""
-    masks, cards, weights = (np.concatenate([part[field] for part in parts]) for field in range(3))
-    sizes = np.bitwise_count(masks).sum(axis=1, dtype=np.int64)
-    rows = np.argsort(narrowed(bits - sizes), kind="stable")[int((sizes == bits).sum()) :]
-    words = [np.ascontiguousarray(word) for word in masks[rows].T]
-    firsts, merged_cards, merged_weights = [], [], []
-    while len(rows):
-        checkpoint()
-        beyond = words[0] & ~words[0][0]
-        for word in words[1:]:
-            beyond |= word & ~word[0]
-        covered = rows[beyond == 0]
-        equal = covered[sizes[covered] == sizes[rows[0]]]
-        firsts.append(rows[0])
-        merged_cards.append(cards[equal].sum())
-        merged_weights.append(weights[equal].sum())
-        left = np.flatnonzero(beyond)
-        rows, words = rows[left], [word[left] for word in words]
-    return Groups(masks[firsts], integers(merged_cards), np.array(merged_weights, float), parts[-1].concepts)
+def _key(concepts: Iterable[int]) -> bytes:
+    return np.sort(np.fromiter(concepts, np.int32)).tobytes()
+
+
+def _concepts(key: bytes) -> Array:
+    return np.frombuffer(key, np.int32)

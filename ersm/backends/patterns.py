@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ersm.backends.masks import bits_of, merged
 from ersm.backends.protocols import Counts, Groups, Label, Tally
 from ersm.core import limits
 from ersm.core.arrays import MASK_BITS, Array, Ragged, chunks
@@ -17,21 +18,6 @@ from ersm.core.cancel import checkpoint
 _MOST_CONCEPTS = 8 * MASK_BITS
 _MOST_WORDS = 2_000_000
 _ROWS_AT_ONCE = 1 << 12
-
-
-def _merged(parts: list[Groups]) -> Groups:
-    """One group for each distinct mask."""
-    masks, cards, weights = (np.concatenate([part[field] for part in parts]) for field in range(3))
-    order = np.argsort(masks[:, 0]) if masks.shape[1] == 1 else np.lexsort(masks.T)
-    masks = masks[order]
-    firsts = np.flatnonzero(np.append(True, (masks[1:] != masks[:-1]).any(axis=1)))
-    return Groups(masks[firsts], np.add.reduceat(cards[order], firsts), np.add.reduceat(weights[order], firsts))
-
-
-def bits_of(masks: Array) -> Array:
-    """A row of booleans for each row of words."""
-    bits = np.unpackbits(masks.astype("<i8").view(np.uint8), axis=1, bitorder="little").reshape(len(masks), -1, 64)
-    return bits[:, :, :MASK_BITS].reshape(len(masks), masks.shape[1] * MASK_BITS).view(bool)
 
 
 class Patterns:
@@ -50,10 +36,10 @@ class Patterns:
             checkpoint()
             parts.append(groups)
             if sum(part.masks.size for part in parts) > 2 * _MOST_WORDS:
-                parts = [_merged(parts)]
+                parts = [merged(parts)]
                 if parts[0].masks.size > _MOST_WORDS:
                     return None
-        return cls(counts, concepts, _merged(parts)) if parts else None
+        return cls(counts, concepts, merged(parts)) if parts else None
 
     def _mask(self, concepts: Label | Array) -> Array:
         words, bits = np.divmod(np.searchsorted(self._concepts, concepts), MASK_BITS)
@@ -76,7 +62,7 @@ class Patterns:
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
         masks, positions = self._selected(label).masks, np.searchsorted(self._concepts, candidates)
         holders = (masks[masks[:, at // MASK_BITS] >> at % MASK_BITS & 1 == 1] for at in positions.tolist())
-        implied = bits_of(np.array([np.bitwise_and.reduce(own) for own in holders]))[:, positions]
+        implied = bits_of(np.array([np.bitwise_and.reduce(rows) for rows in holders]))[:, positions]
         np.fill_diagonal(implied, False)
         owners, others = np.nonzero(implied)
         return Ragged.from_pairs(owners, others, len(candidates))

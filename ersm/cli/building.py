@@ -19,6 +19,7 @@ from ersm.frontend import (
     build_lattice,
     clean_exit,
     counted,
+    report,
     store,
     tell,
     update_index,
@@ -69,7 +70,8 @@ def build(
         lattice = build_lattice(
             source.path, source.min_card or "auto", max_memory=memory, listener=progress, **source.options
         )
-    lattice.save(output)
+        report("saving")
+        lattice.save(output)
     _tell_written(lattice, output, started, as_json)
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, Self, cast
 
 from ersm.frontend import (
     ErsmError,
@@ -16,6 +16,7 @@ from ersm.frontend import (
     Space,
     counted,
     replacing,
+    reporting_to,
     tell,
     visible,
     write_result,
@@ -96,20 +97,28 @@ def writing(path: Path | None, source: Source, force: bool) -> Iterator[IO[str]]
 
 
 class BuildProgress(Listener, ExitStack):
-    """Notes always; a bar only on a terminal."""
+    """Prints notes. On a terminal, it also shows a bar for whatever is being done."""
 
     _bar: "Progress | None" = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+            columns = ("{task.description}", BarColumn(), "{task.fields[found]}", TimeElapsedColumn())
+            self._bar = self.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
+            self._bar.add_task("reading", total=1, found="")
+            self.enter_context(reporting_to(self._show))
+        return self
 
     def note(self, text: str) -> None:
         tell(text)
 
     def progress(self, spaces: int, fraction: float) -> None:
-        if self._bar is None and spaces > 1000 and sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import BarColumn, Progress, TimeElapsedColumn
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], found=counted(spaces, "space"))
 
-            columns = ("mining", BarColumn(), "{task.description}", TimeElapsedColumn())
-            self._bar = self.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
-            self._bar.add_task("", total=1)
-        if self._bar is not None:
-            self._bar.update(self._bar.task_ids[0], completed=fraction, description=f"{spaces:,} spaces")
+    def _show(self, task: str, fraction: float | None) -> None:
+        if self._bar:  # a full bar would stop the clock
+            self._bar.update(self._bar.task_ids[0], description=task, completed=min(fraction or 0, 0.99))

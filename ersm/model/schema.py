@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -115,6 +116,17 @@ class Schema:
         """The closed view of each intent, by name."""
         names = self.names
         return [tuple(sorted([names[concept] for concept in row])) for row in self.lowest(intents).tolist()]
+
+    def view_keys(self, intents: Ragged) -> list[bytes]:
+        """Keys that sort as the `views` do, and cost far less where those are long."""
+        places = self.lowest(intents).mapped(self._places_by_name)
+        ordered = Ragged.from_pairs(places.owners(), places.items, len(places))
+        data = ordered.items.astype(">u4").tobytes()
+        return [data[start:end] for start, end in pairwise((4 * ordered.starts).tolist())]
+
+    @cached_property
+    def _places_by_name(self) -> Array:
+        return np.argsort(sorted(range(len(self)), key=self.names.__getitem__))
 
 
 class SchemaBuilder:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ersm.backends.patterns import bits_of
+from ersm.backends.masks import bits_of
 from ersm.core import limits
 from ersm.core.arrays import Array, chunks
 from ersm.core.errors import LimitError
