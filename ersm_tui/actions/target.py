@@ -60,7 +60,7 @@ FEATURE = Feature(
         Command(
             "target",
             "T",
-            "make the value, column or space under the cursor the target, or clear it",
+            "make what is under the cursor the target, or clear it",
             _target,
             "outcome response label dependent variable predict kpi metric rate mean average",
             keeps_page=True,

@@ -95,7 +95,7 @@ FEATURE = Feature(
         Command(
             "compare",
             "C",
-            "what tells the marked space from this one, or this one from the rest",
+            "this space against the marked one, or the rest",
             _compare,
             "versus vs difference diff contrast cohort a/b ab test enrichment over-representation fisher chi-square"
             " t-test significance",

@@ -170,7 +170,7 @@ FEATURE = Feature(
         Command(
             "ignore",
             "X",
-            "Findings: rank again without a column that gives the answer away",
+            "Findings: do without a column that gives it away",
             _ignore,
             "leakage drop feature",
             applies=in_tab(FindingsTab),

@@ -216,7 +216,7 @@ async def test_copy_and_export(tmp_path, monkeypatch):
 
 async def test_help_palette_info_theme_and_refresh(tmp_path):
     (table := tmp_path / "t.csv").write_text("kind,size\na,big\na,small\nb,big\n")
-    async with browsing(table, "a", size=(100, 80)) as b:
+    async with browsing(table, "a", size=(100, 120)) as b:
         screen = await b.press("?")
         assert all(command.about in screen for command in COMMANDS.values())
         assert "[5 Map]" in await b.press("escape", ":", "=hasse", "enter")
