@@ -90,7 +90,7 @@ def _accented_words(text: str) -> str:
     """A few words by which the user can judge the encoding."""
     words: dict[str, None] = {}
     for _, accent in zip(range(100), re.finditer(r"[^\0-\x7f]", text), strict=False):
-        around = text[max(0, accent.start() - 15) : accent.end() + 15]
+        around = text[max(0, accent.start() - 30) : accent.end() + 30]
         words[next(word for word in re.split(r'[\0- ,;|"]', around) if accent[0] in word)] = None
     return ", ".join(map(repr, list(words)[:3]))
 

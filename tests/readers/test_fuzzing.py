@@ -5,6 +5,7 @@ import io
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -32,6 +33,8 @@ EDITS = st.lists(
     st.tuples(st.floats(0, 1), st.integers(0, 40), st.lists(st.sampled_from(PIECES), max_size=3)), max_size=5
 )
 NAMES = ["shapes.cxt", "books.yaml", "orders.csv", "animals.csv", "shopping.csv", "recipes.jsonl", "photos/tags.csv"]
+NAMES += ["garden.arff", "camping.spmf", "shapes.cex", "genes/annotations.gaf", "baskets.dat", "planets.tsv"]
+SUFFIXES = ["csv", "tsv", "dat", "txt", "cxt", "yaml", "json", "jsonl", "arff", "gaf", "spmf"]
 
 
 def damaged(folder, sample, edits):
@@ -44,36 +47,57 @@ def damaged(folder, sample, edits):
     return path
 
 
-def is_sound_or_refused(source, **options):
+def is_read(source, **options):
+    """False if the source is refused with a message. What is read must be sound, and nothing else may be raised."""
     try:
         context = context_of(source, **options)
     except ErsmError as error:
-        return bool(str(error))
+        assert str(error)
+        return False
     names, resources = context.schema.names, np.arange(len(context))
-    return len(set(names)) == len(names) and len(set(context.names(resources))) == len(context) > 0
+    assert len(set(names)) == len(names)
+    assert len(set(context.names(resources))) == len(context) > 0
+    return True
 
 
-@settings(max_examples=500)
-@given(st.sampled_from(NAMES), EDITS)
-def test_damaged_inputs(tmp_path_factory, name, edits):
-    assert is_sound_or_refused(damaged(tmp_path_factory.getbasetemp(), SAMPLES / name, edits))
+def check_damaged(folder, sample, read):
+    """The whole sample is read, and so are some damaged copies: a reader that refuses everything fails."""
+    assert read(sample)
+    outcomes = []
+
+    @settings(max_examples=60)
+    @given(EDITS)
+    def check(edits):
+        path = damaged(folder, sample, edits)
+        if path.read_bytes() != sample.read_bytes():
+            outcomes.append(read(path))
+
+    check()
+    assert any(outcomes)
 
 
-@given(st.sampled_from(["places.obo", "places.yaml", "places.csv"]), EDITS)
-def test_damaged_schemas(tmp_path_factory, name, edits):
-    schema = damaged(tmp_path_factory.getbasetemp(), PHOTOS / name, edits)
-    assert is_sound_or_refused([["forest", "PL:005"], ["lake"]], schema=schema)
+@pytest.mark.parametrize("name", NAMES)
+def test_damaged_inputs(tmp_path, name):
+    check_damaged(tmp_path, SAMPLES / name, is_read)
 
 
-@settings(max_examples=300)
-@given(
-    st.sampled_from(["csv", "tsv", "dat", "cxt", "yaml", "json", "jsonl"]),
-    st.lists(st.sampled_from(PIECES), max_size=25),
-)
-def test_noise(tmp_path_factory, suffix, pieces):
-    path = tmp_path_factory.getbasetemp() / f"noise.{suffix}"
-    path.write_bytes("".join(pieces).encode())
-    assert is_sound_or_refused(path)
+@pytest.mark.parametrize("name", ["places.obo", "places.yaml", "places.csv", "places.ttl", "../genes/cell.obo"])
+def test_damaged_schemas(tmp_path, name):
+    check_damaged(tmp_path, PHOTOS / name, lambda schema: is_read([["forest", "PL:005"], ["lake"]], schema=schema))
+
+
+def test_noise(tmp_path):
+    outcomes = []
+
+    @settings(max_examples=300)
+    @given(st.sampled_from(SUFFIXES), st.lists(st.sampled_from(PIECES), max_size=25))
+    def check(suffix, pieces):
+        path = tmp_path / f"noise.{suffix}"
+        path.write_bytes("".join(pieces).encode())
+        outcomes.append(is_read(path))
+
+    check()
+    assert set(outcomes) == {True, False}
 
 
 @given(

@@ -121,6 +121,8 @@ def test_a_phenotype_counts_the_genes_of_its_descendants(data):
     )
     assert (lattice.schema.parents.lengths() > 1).sum() == 3627
     assert lattice.search("Seizure").card == lattice.search("HP:0001250").card == len(genes)
+    assert lattice.search("Epilepsy").card == len(genes)
+    assert "--resource gene_symbol --tag hpo_id" in "".join(ersm.open(folder / "genes_to_phenotype.txt.gz").caveats)
 
 
 @pytest.mark.parametrize("epsilon", ["0", "0.2"])
@@ -133,7 +135,7 @@ def test_lastfm_agrees_with_mu(data, epsilon):
     share = Fraction(epsilon)
     expected = {
         artist: {
-            tag for tag, own in tags.items() if len(own) * share.denominator > share.numerator * len(users[artist])
+            tag for tag, given in tags.items() if len(given) * share.denominator > share.numerator * len(users[artist])
         }
         for artist, tags in voters.items()
     }

@@ -8,7 +8,7 @@ import unicodedata
 
 import pytest
 
-from tests.conftest import SAMPLES
+from tests.conftest import SAMPLES, run
 from tests.readers.support import ORDERS, PHOTOS, named_views, notes_of, refused, views
 
 
@@ -136,6 +136,17 @@ def test_another_encoding_must_be_named(file):
     assert "klingon" in refused(path, encoding="klingon")
 
 
+@pytest.mark.parametrize("encoding", ["cp1250", "mac-roman", "cp850"])
+def test_an_encoding_near_cp1252_never_passes_in_silence(file, encoding):
+    path = file("town,drink\nZürich,čaj\nMalmö,café\nZürich,café\n".encode(encoding, errors="ignore"))
+    assert "--encoding" in run("search", path).stderr
+
+
+def test_one_accent_far_into_a_file(file):
+    for encoding in ("utf-8", "cp1252"):
+        assert views(file(("k,n\n" + "abc,1\n" * 50_000 + "é,1\n").encode(encoding)))[-1] == {"k=é", "n=1"}
+
+
 TEXT_SAMPLES = [
     "animals.csv",
     "baskets.dat",
@@ -144,6 +155,9 @@ TEXT_SAMPLES = [
     "recipes.jsonl",
     "shapes.cxt",
     "shopping.csv",
+    "garden.arff",
+    "camping.spmf",
+    "shapes.cex",
 ]
 ENCODED = {
     "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -162,7 +176,7 @@ def test_every_text_format_reads_however_it_is_saved(file, name, how):
 
 
 @pytest.mark.parametrize("how", ENCODED)
-@pytest.mark.parametrize("name", ["places.yaml", "places.csv", "places.obo"])
+@pytest.mark.parametrize("name", ["places.yaml", "places.csv", "places.obo", "places.ttl"])
 def test_every_schema_format_reads_however_it_is_saved(file, name, how):
     schema = file(ENCODED[how]((PHOTOS / name).read_text()), name)
     options = {"epsilon": 0.5, "user_table": PHOTOS / "users.csv"}

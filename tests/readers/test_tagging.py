@@ -121,3 +121,9 @@ def test_a_companion_whose_first_column_is_no_key(file):
 
 def test_a_column_of_tags_suggests_the_flags(file):
     assert "--resource and --tag" in notes_of(file("movieId,tag\n1,funny\n1,long\n2,funny\n"))
+
+
+def test_rows_of_ontology_terms_suggest_the_flags(file):
+    rows = "1,ab,HP:0001,x\n1,ab,HP:0002,x\n2,cd,HP:0001,y\n2,cd,HP:0003,x\n"
+    assert "--resource symbol --tag hpo" in ersm.open(file("gene_id,symbol,hpo,source\n" + rows)).caveats[0]
+    assert ersm.open(file("shelf,size,tag\na,1,x\na,2,y\nb,1,x\nb,1,y\n")).caveats == []

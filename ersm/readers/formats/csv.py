@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ersm.core.errors import ErsmError
+from ersm.core.errors import ErsmError, LimitError
 from ersm.core.notes import Caveat
 from ersm.options import ReadOptions
 from ersm.readers.context_draft import ContextDraft
@@ -19,7 +20,8 @@ from ersm.readers.tables.basket_evidence import (
     lacks_header,
     read_baskets,
 )
-from ersm.readers.tables.dialect import DelimitedText
+from ersm.readers.tables.dialect import DelimitedText, has_columns
+from ersm.readers.tables.headers import is_data, is_surely_header
 from ersm.readers.tables.raw_rows import RawRow, cell_kind
 
 if TYPE_CHECKING:
@@ -31,6 +33,26 @@ _BASKET_SUFFIXES = (".dat", ".basket", ".baskets")
 
 
 def read(file: InputFile, options: ReadOptions) -> ContextDraft | TextTable:
+    try:
+        return _read_text(file, options)
+    except ErsmError as error:
+        is_claimed = file.suffix in (".csv", ".tsv") or options.delimiter or not options.allows_baskets
+        is_plain_fault = (
+            isinstance(error, LimitError) or "--format baskets" in str(error) or "\n" not in file.head.strip()
+        )
+        if is_claimed or is_plain_fault or has_columns(file.head):
+            raise
+        raise _no_columns(file) from error  # the true cause, of which a stray quote or comma is only a sign
+
+
+def _no_columns(file: InputFile) -> ErsmError:
+    return ErsmError(
+        f"{file.name} is text with no columns, or with columns of fixed width: no comma, semicolon, tab or | parts its "
+        "lines evenly. --delimiter names another mark, and --format csv takes each line for one value"
+    )
+
+
+def _read_text(file: InputFile, options: ReadOptions) -> ContextDraft | TextTable:
     text = DelimitedText(file, options)
     is_named_baskets = file.suffix in _BASKET_SUFFIXES
     if not text.delimiter and file.suffix not in (".csv", ".tsv"):
@@ -60,8 +82,10 @@ def _read_undelimited(file: InputFile, text: DelimitedText, options: ReadOptions
         return read_words(file, options.skip, is_guess=not is_named_baskets)
     with suppress(ErsmError):
         spaced = DelimitedText(file, replace(options, delimiter=" "))
-        if is_spaced_table(spaced.preview) and (
-            not is_named_baskets or not _is_headless(words) or _has_decimals(words)
+        if (
+            is_spaced_table(spaced.preview)
+            and _has_clear_top(spaced.preview)
+            and (not is_named_baskets or not _is_headless(words) or _has_decimals(words))
         ):
             file.notes.append(Caveat(f"{file.name}: taken for a table whose cells are parted by spaces"))
             text = spaced
@@ -69,11 +93,14 @@ def _read_undelimited(file: InputFile, text: DelimitedText, options: ReadOptions
         if is_named_baskets:
             return read_words(file, options.skip, is_guess=False)
         if any(len(row.cells) > 1 for row in words):
-            raise ErsmError(
-                f"{file.name} is text with no columns: no comma, semicolon, tab or | parts its lines. "
-                "--delimiter names another mark, and --format csv takes each line for one value"
-            )
+            raise _no_columns(file)
     return _read_table(file, text, options)
+
+
+def _has_clear_top(preview: list[RawRow]) -> bool:
+    """Whether the first row is plainly a header or plainly data."""
+    first, *rest = (row for row in preview if row.filled)
+    return not re.search("[0-9]", "".join(first.cells)) or is_surely_header(first, rest) or is_data(first, rest)
 
 
 def _has_decimals(rows: list[RawRow]) -> bool:

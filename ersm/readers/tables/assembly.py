@@ -20,6 +20,8 @@ from ersm.readers.tables.list_columns import with_list_columns
 from ersm.readers.tables.raw_rows import DATE, NUMBER, PLACEHOLDER, RawRow, cell_kind, preview_of, skipped
 from ersm.readers.tables.text_table import Cells, TextTable, check_width
 
+_LEAST_SHORT_ROWS = 3  # so many are a habit of the program that wrote them, and fewer are damage
+
 
 def table_from_rows(rows: Sequence[RawRow], name: str, options: ReadOptions, notes: list[str]) -> TextTable:
     """The table in rows that start where --header-row or --skip says."""
@@ -28,18 +30,25 @@ def table_from_rows(rows: Sequence[RawRow], name: str, options: ReadOptions, not
     check_width(name, width)
     footer = find_footer(rows[-rows_to_inspect(options) :], layout, options)
     end = footer[0].line if footer else rows[-1].line + 1
-    body, headings = [], []
+    body, headings, short = [], [], []
     for row in rows:
         if not layout.body_line <= row.line < end:
             continue
         if len(row.cells) == width:
             body.append(row)
-        elif not row.reach or (row.reach <= width and len(row.cells) >= layout.first.reach):
-            body.append(RawRow(row.line, [*row.cells, *[""] * width][:width]))
-        elif _is_heading(row, layout):
-            headings.append(row)
-        else:
-            raise _misfit(row, layout, name)
+            continue
+        if row.reach and (row.reach > width or len(row.cells) < layout.first.reach):
+            if _is_heading(row, layout):
+                headings.append(row)
+                continue
+            if not _lacks_last_cells(row, layout):
+                raise _misfit(row, layout, name)
+            short.append(row)
+        body.append(RawRow(row.line, [*row.cells, *[""] * width][:width]))
+    if short and (len(short) < _LEAST_SHORT_ROWS or _may_be_items(layout)):
+        raise _misfit(short[0], layout, name)
+    if short:
+        notes.append(Caveat(f"{name}: {len(short):,} rows end early, as {short[0]} does; their last cells are blank"))
     lines = [row.line for row in body]
     table = TextTable.from_rows(name, layout.names, (row.cells for row in body), line_of=lines.__getitem__)
     table = finished(table, layout, footer, options, notes)
@@ -58,8 +67,19 @@ def _is_heading(row: RawRow, layout: Layout) -> bool:
     return layout.starts_with_values or text.endswith(":") or (has_codes and not re.search("[0-9]", text))
 
 
+def _lacks_last_cells(row: RawRow, layout: Layout) -> bool:
+    """Whether a row may be short only because its blank cells at the end were not written."""
+    is_cut = len(row.cells) < layout.width and layout.header is not None
+    return is_cut and len(row.filled) > 1 and not layout.has_words_among_values(row)
+
+
+def _may_be_items(layout: Layout) -> bool:
+    names_values = layout.header is not None and layout.has_words_among_values(layout.header)
+    return not names_values and may_be_baskets([layout.first, *layout.sample])
+
+
 def _misfit(row: RawRow, layout: Layout, name: str) -> ErsmError:
-    if may_be_baskets([layout.first, *layout.sample]):
+    if _may_be_items(layout):
         advice = "For rows of items, give --format baskets."
     elif layout.sample and row.line == layout.sample[0].line:
         advice = "If that is not the header, give --header-row."

@@ -27,7 +27,8 @@ def may_be_baskets(preview: Sequence[RawRow]) -> bool:
         return False
     if sum(len(set(row.filled)) < row.reach for row in rows) > max(1, 0.3 * len(rows)):
         return False
-    return _moving_share(rows) > 0.3 or (len({row.reach for row in rows}) > 2 and _recurring_share(rows) > 0.3)
+    recurring = _recurring_share(rows)
+    return (recurring > 0.1 and _moving_share(rows) > 0.3) or (recurring > 0.3 and len({row.reach for row in rows}) > 2)
 
 
 def is_baskets(preview: Sequence[RawRow]) -> bool:

@@ -13,11 +13,10 @@ from ersm.core.notes import Caveat
 from ersm.core.progress import report
 from ersm.options import ReadOptions
 from ersm.readers.input_file import InputFile
-from ersm.readers.tables.raw_rows import RawRow, first_line, preview_of, skipped, usual_width
+from ersm.readers.tables.raw_rows import COMMENT_MARKS, RawRow, first_line, preview_of, skipped, usual_width
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first
 _HINT = re.compile(rb'"?sep=(.)"?[^\n]*\n')  # as Excel writes and reads
-_COMMENT_MARKS = ("#", "//", "%", "!")
 _SAMPLE_LINES = 200
 _SAMPLE_BYTES = 1 << 17
 
@@ -41,7 +40,13 @@ class DelimitedText:
         self.delimiter = self.delimiter or _sniff(sample, file.suffix)
         self.separator = self.delimiter or ("\t" if file.suffix == ".tsv" else ",")
         self._find_quoting(sample)
-        self.preview = preview_of(self.rows())
+        try:
+            self.preview = preview_of(self.rows())
+        except ErsmError:
+            if not self._are_quotes_text():
+                raise
+            self.quote = None
+            self.preview = preview_of(self.rows())
 
     def rows(self, part: bytes | None = None, first_line: int | None = None) -> Iterator[RawRow]:
         """The rows of the whole text; or, forgiving bad quotes, of a part that starts at `first_line`."""
@@ -91,14 +96,14 @@ class DelimitedText:
         """Drops the comments at the start, whose commas and quotes mean nothing. The last may be the header."""
         lines, comments = io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8"), []
         for number, line in enumerate(lines, self.first_line):
-            if line.startswith(_COMMENT_MARKS):
+            if line.startswith(COMMENT_MARKS):
                 comments.append(RawRow(number, [line.strip()]))
             elif line.strip():
                 below = [line, *islice(lines, 20)]
                 break
         else:
             return
-        if not comments or 2 * sum(line.startswith(_COMMENT_MARKS) for line in below) > len(below):
+        if not comments or 2 * sum(line.startswith(COMMENT_MARKS) for line in below) > len(below):
             return
         delimiter = self.delimiter or _sniff("".join(below), suffix) or ","
         last, first_below = (_line_widths(text, delimiter)[0] for text in (comments[-1].cells[0], below[0]))
@@ -127,6 +132,11 @@ class DelimitedText:
                     )
             except ErsmError:
                 self.quote = None
+
+    def _are_quotes_text(self) -> bool:
+        """Whether the text was written with no quoting: its lines have one width, and quotes pair up inside cells."""
+        lines = [line.split(self.separator) for line in self.data.decode().split("\n") if self.separator in line]
+        return len(set(map(len, lines))) == 1 and not any(cell.count('"') % 2 for line in lines for cell in line)
 
     def _parses(self) -> bool:
         try:
@@ -163,6 +173,8 @@ def _line_widths(text: str, delimiter: str) -> list[int]:
 
 def _sniff(sample: str, suffix: str) -> str | None:
     """The delimiter that gives most rows one width and leaves fewest quotes in the midst of cells."""
+    if re.match(r'\s*(?:"[^"\n]*" )+"[^"\n]*"\n', sample):  # as R writes a table
+        return " "
     scores = {}
     for delimiter in _DELIMITERS:
         lines = [line for line in _without_quoted(sample, delimiter).split("\n") if line.strip(delimiter + " \t")]
@@ -177,6 +189,16 @@ def _sniff(sample: str, suffix: str) -> str | None:
         if delimiter == "," or not is_inside_quotes:
             scores[delimiter] = (widths[usual_width(rows)] + len(rows) - widths[1] - with_quotes / 2) / len(rows)
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def has_columns(text: str) -> bool:
+    """Whether some delimiter gives most of the first lines one width."""
+    sample = "\n".join(line for line in text.split("\n", _SAMPLE_LINES)[:-1] if not line.startswith(COMMENT_MARKS))
+    for delimiter in _DELIMITERS:
+        widths = Counter(_line_widths(re.sub(r"\n\s*\n", "\n", sample), delimiter))
+        if any(width > 1 and 2 * count > widths.total() for width, count in widths.items()):
+            return True
+    return False
 
 
 def _is_one_column(rows: list[RawRow]) -> bool:

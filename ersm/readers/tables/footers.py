@@ -27,14 +27,16 @@ def find_footer(last: Sequence[RawRow], layout: Layout, options: ReadOptions) ->
     filled = [row for row in last if row.filled]
     if options.skip_footer is not None:
         return filled[max(0, len(filled) - options.skip_footer) :]
-    start = len(last)
+    start, has_remarks = len(last), False
     for at in range(len(last) - 1, 0, -1):
         row = last[at]
         if not row.filled:
             continue
         if layout.width == 1 or row is filled[0]:
             break
-        if _is_note(row, not last[at - 1].filled, layout) or _is_totals(row, last[:at]):
+        is_sparse = 3 * len(row.filled) <= layout.width and not any(map(cell_kind, row.filled))
+        has_remarks |= is_sparse and not row.stripped[0] and layout.has_words_among_values(row)
+        if (has_remarks and is_sparse) or _is_note(row, not last[at - 1].filled, layout) or _is_totals(row, last[:at]):
             start = at
         elif len(row.filled) > 1 and layout.first.reach <= len(row.cells) and row.reach <= layout.width:
             break

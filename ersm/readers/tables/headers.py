@@ -9,6 +9,7 @@ from ersm.readers.tables.raw_rows import RawRow, cell_kind, column_kind, columns
 
 _UNIT = re.compile(r"[-–]|[(\[]?[^\W\d]{0,3}[%$€£°]?[^\W\d]{0,6}[23²³]?(?:/\w{1,4})?[)\]]?")
 _YEAR = re.compile(r"(?:1[89]|20)[0-9]{2}")
+_PERIOD = re.compile(r"(?:1[89]|20)[0-9]{2}\b|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4}")
 _RULE = re.compile(r":?[-=]{3,}:?")  # under the header of a Markdown table
 _SURVEY_FILLERS = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a question that has no options
 _QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
@@ -19,12 +20,15 @@ def is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
     """Whether a row is like those under it, and so is no header."""
     cells = first.stripped
     columns = columns_of([row for row in rest if row.filled != first.filled], len(cells))
-    if not columns or len(columns[0]) < 2 or not cells[0]:
+    if not cells[0]:
         return False
+    if not columns or len(columns[0]) < 2:  # too little to compare with, but names are seldom dates and amounts
+        has_amount = any(cell_kind(cell) == "number" and not cell.isdecimal() for cell in cells)
+        return has_amount and "date" in map(cell_kind, cells) and not any(map(_names_values, cells, columns))
     if _numbers_columns(cells, columns):
         return False
     recurs = [cell in column for cell, column in zip(cells, columns, strict=True)]
-    if all(recurs):
+    if all(recurs) or (len(cells) > 2 and set(cells) <= {"0", "1"}):
         return True
     is_cross_table = len(columns) > 1 and all(
         cell.lower() in ("0", "1", "x", "") for column in columns[1:] for cell in column
@@ -38,7 +42,8 @@ def is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
     )
     if has_category and sum(is_like) >= max(2, 0.6 * len(cells)):
         return True
-    if any(map(_names_values, cells, columns)):
+    has_digits = any(re.search("[0-9]", cell) for cell in cells)
+    if not has_digits or any(map(_names_values, cells, columns)):
         return False
     if any(kind and not any(map(cell_kind, column)) for kind, column in zip(kinds, columns, strict=True)):
         return False
@@ -51,6 +56,15 @@ def is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
 def is_surely_header(row: RawRow, rest: Sequence[RawRow]) -> bool:
     """Whether a row has a word over a column of numbers or dates."""
     return any(map(_names_values, row.stripped, columns_of(rest, len(row.cells))))
+
+
+def is_plain_header(row: RawRow, rest: Sequence[RawRow]) -> bool:
+    """Whether a row has a word of its own over every column, several of which hold numbers or dates."""
+    if len(set(row.filled)) < len(row.cells) or any(map(cell_kind, row.filled)):
+        return False
+    columns = columns_of(rest, len(row.cells))
+    is_value = (cell in column for cell, column in zip(row.stripped, columns, strict=False))
+    return sum(map(_names_values, row.stripped, columns)) > 1 and not any(is_value)
 
 
 def _names_values(cell: str, column: Sequence[str]) -> bool:
@@ -105,10 +119,23 @@ def further_header_rows(header: RawRow, rest: Sequence[RawRow]) -> list[RawRow]:
         if not is_rule and not (len(row.cells) == len(header.cells) and _continues(header, row, rest[at + 1 :])):
             break
         found.append(row)
-    return found
+    return max(found, _rows_about_series(rest), key=len)
+
+
+def _rows_about_series(rows: Sequence[RawRow]) -> list[RawRow]:
+    """Rows such as `Unit,%` and `Source,…`, with no number in them, over rows that each start with a period."""
+    count = next((at for at, row in enumerate(rows[:20]) if _PERIOD.match(row.stripped[0])), 0)
+    series = rows[count : count + 10]
+    if count < 2 or len(series) < 3 or not all(_PERIOD.match(row.stripped[0]) for row in series):
+        return []
+    if any(cell_kind(cell) == "number" for row in rows[:count] for cell in row.filled):
+        return []
+    columns = columns_of(series, len(series[0].cells))[1:]
+    return list(rows[:count]) if columns and all(column_kind(column) == "number" for column in columns) else []
 
 
 def _continues(header: RawRow, row: RawRow, rest: Sequence[RawRow]) -> bool:
+    """Whether a row under the header is more of the header."""
     cells, columns = row.stripped, columns_of(rest, len(row.cells))
     if not columns or len(cells) < 2:
         return False
@@ -119,15 +146,22 @@ def _continues(header: RawRow, row: RawRow, rest: Sequence[RawRow]) -> bool:
         is_option = [set(column) <= {cell, ""} and "" in column for cell, column in filled]
         if sum(is_option) > 1 or not any(cell in column or cell_kind(cell) for cell, column in filled):
             return True
-    if len(columns[0]) < 3 or any(cell in column and not is_placeholder(cell) for cell, column in filled):
+    if any(cell in column and not is_placeholder(cell) for cell, column in filled):
         return False
     over_values = [(cell, column) for cell, column in filled if column_kind(column)]
-    if not cells[0] and len(over_values) == len(filled) and all(_UNIT.fullmatch(cell) for cell, _ in filled):
-        return not all(is_placeholder(cell) for cell, _ in filled)
-    if _has_groups(header) and _fills_groups(header, row):
-        return bool(over_values) and all(_names_values(*pair) or _is_year_label(*pair) for pair in over_values)
     words = {cell for cell, column in over_values if _names_values(cell, column) and not cell[0].isdigit()}
-    return len(words) > 1 and not any(cell_kind(cell) for cell, _ in filled)
+    has_values = any(cell_kind(cell) for cell, _ in filled)
+    if len(columns[0]) < 3:
+        return len(words) > 3 and not has_values
+    are_labels = bool(over_values) and all(_names_values(*pair) or _is_year_label(*pair) for pair in over_values)
+    if not cells[0] and len(over_values) == len(filled):
+        if all(_UNIT.fullmatch(cell) for cell, _ in filled):
+            return not all(is_placeholder(cell) for cell, _ in filled)
+        if not header.stripped[0] and all(columns[0]):  # the corner over the rows' labels is blank throughout
+            return are_labels
+    if _has_groups(header) and _fills_groups(header, row):
+        return are_labels
+    return len(words) > 1 and not has_values
 
 
 def _has_groups(header: RawRow) -> bool:

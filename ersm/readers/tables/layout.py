@@ -4,13 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 from ersm.core.errors import ErsmError
 from ersm.core.notes import Caveat
 from ersm.options import ReadOptions
 from ersm.readers.context_draft import no_resources
 from ersm.readers.tables import headers
-from ersm.readers.tables.raw_rows import RawRow, cell_kind, column_kind, skipped, usual_width
+from ersm.readers.tables.raw_rows import (
+    COMMENT_MARKS,
+    RawRow,
+    cell_kind,
+    column_kind,
+    is_placeholder,
+    skipped,
+    usual_width,
+)
 
 TOTAL_WORD = r"(?i:\b(?:(?:sub-?)?totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt)\b)"
 _MOST_TITLES = 100
@@ -38,6 +47,17 @@ class Layout:
         """The first cells of those sample rows that are plainly data."""
         cells = (row.stripped[0] for row in self.sample if len(row.filled) > 1)
         return [cell for cell in cells if not re.search(TOTAL_WORD, cell)]
+
+    @cached_property
+    def kinds(self) -> list[str | None]:
+        """For each column that the sample fills: "number", "date" or None."""
+        rows = (row.stripped for row in self.sample if 2 * len(row.filled) > self.width)
+        return list(map(column_kind, zip_longest(*rows, fillvalue="")))
+
+    def has_words_among_values(self, row: RawRow) -> bool:
+        """Whether a row has text in a column of numbers or dates."""
+        pairs = zip(row.stripped, self.kinds, strict=False)
+        return any(kind and cell_kind(cell) != kind and not is_placeholder(cell) for cell, kind in pairs)
 
     @cached_property
     def starts_with_values(self) -> bool:
@@ -80,7 +100,7 @@ def find_layout(preview: Sequence[RawRow], name: str, options: ReadOptions) -> L
         names = headers.joined_names(first, lower)
         return Layout(names, first, first, body_line, body, notes, headers.group_names(first), lower.stripped)
     notes += skipped(name, further, "under the header")
-    if not headers.is_surely_header(first, body) and any(_is_odd_name(cell) for cell in first.filled):
+    if any(map(_is_odd_name, first.filled)) and not headers.is_surely_header(first, body):
         notes.append(Caveat(f"{name}: took {first} for the header; --no-header makes it data"))
     return _with_header(first, body, body_line, name, notes)
 
@@ -120,15 +140,25 @@ def _count_titles(preview: Sequence[RawRow], no_header: bool) -> int:
         row, rest = rows[at], rows[at + 1 :]
         if at < preamble and not (no_header and len(row.cells) >= width):
             return True
+        is_marked = row.cells[0].startswith(COMMENT_MARKS)
+        if len(row.filled) == width == len(row.cells) and not is_marked:
+            return False
         heads_table = bool(rest) and rest[0].reach >= width and headers.is_surely_header(rest[0], rest[1:])
-        if row.cells[0].startswith("# ") and (len(row.filled) != width or ":" in row.cells[0] or heads_table):
+        if is_marked and rest and headers.is_plain_header(rest[0], rest[1:]):
+            return True
+        if row.cells[0].startswith("# ") and (len(row.filled) != width or ":" in row.cells[0]):
             return True
         if no_header:
             return len(row.cells) == 1 < width
         if row.reach < width and (row.filled[0].endswith(":") or (len(row.cells) < width and heads_table)):
             return True
         is_sparse = len(row.filled) * 2 <= width and (width > 2 or bool(row.stripped[0]))
-        return is_sparse and not _is_upper_header(row, rest)
+        if is_sparse:
+            return not _is_upper_header(row, rest)
+        whole = next((at for at, below in enumerate(rest[:5]) if len(below.filled) == width), None)
+        if whole is None or not all(cell_kind(cell) is None for above in rest[:whole] for cell in above.filled):
+            return False
+        return whole > 0 and headers.is_plain_header(rest[whole], rest[whole + 1 :])
 
     return next((at for at in range(min(len(rows), _MOST_TITLES)) if not is_title(at)), 0)
 

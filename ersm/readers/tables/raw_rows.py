@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ersm.core.notes import Caveat
 from ersm.core.text import unique_names
@@ -19,6 +19,7 @@ DATE = (
 PLACEHOLDER = r"(?i:na|n/a|n\.a\.|nan|nat|null|none|<na>|unknown|missing|\\N|#[a-z/0]+[!?]?|[-–?:.*x]{0,3})"
 _NUMBER, _DATE, _PLACEHOLDER = map(re.compile, (NUMBER, DATE, PLACEHOLDER))
 
+COMMENT_MARKS = ("#", "//", "%", "!")
 PREVIEW_ROWS = 500
 _PREVIEW_CELLS = 40_000
 _LEAST_PREVIEW_ROWS = 30
@@ -78,11 +79,13 @@ def column_names(header: Sequence[str]) -> list[str]:
     return unique_names(name.strip() or f"column {position}" for position, name in enumerate(header, 1))
 
 
+@lru_cache(1 << 12)
 def is_placeholder(cell: str) -> bool:
     """Blank, or such as `NA` and `-`."""
     return bool(_PLACEHOLDER.fullmatch(cell))
 
 
+@lru_cache(1 << 12)
 def cell_kind(cell: str) -> str | None:
     """Gives "date", "number", or None for any other text."""
     return "date" if _DATE.fullmatch(cell) else "number" if _NUMBER.fullmatch(cell) else None
@@ -90,8 +93,8 @@ def cell_kind(cell: str) -> str | None:
 
 def column_kind(cells: Sequence[str]) -> str | None:
     """The kind of nearly all of a column's first values."""
-    kinds = Counter(cell_kind(cell) for cell in cells[:30] if not is_placeholder(cell))
-    return next((kind for kind, count in kinds.items() if count >= 0.9 * kinds.total()), None)
+    kinds = [cell_kind(cell) for cell in cells[:30] if not is_placeholder(cell)]
+    return next((kind for kind in ("number", "date") if kinds.count(kind) >= 0.9 * len(kinds) > 0), None)
 
 
 def skipped(name: str, rows: Sequence[RawRow], place: str) -> list[Caveat]:

@@ -38,7 +38,12 @@ def sheet_rows(file: InputFile, wanted: str | None) -> list[RawRow]:
         else:
             name = max(sheets, key=lambda name: len(sheets[name]), default="")
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        raise ErsmError(f"{file.name} cannot be read as a workbook: {error}") from error
+        fault = (
+            "is a damaged zip file or workbook"
+            if isinstance(error, zipfile.BadZipFile)
+            else "cannot be read as a workbook"
+        )
+        raise ErsmError(f"{file.name} {fault}: {error}") from error
     if len(book.sheet_names) > 1:
         file.notes.append(Caveat(f"{file.name}: read {name!r} of {', '.join(book.sheet_names)}; --sheet picks another"))
     return sheets.get(name, [])
