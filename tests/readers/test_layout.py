@@ -35,7 +35,7 @@ def inserted(line, at=5):
 
 AROUND = {
     "comments with a quote": ('# a 12" record, or two\n#\n' + HEADER + BODY, "12"),
-    "many comments": ("// one, two, three\n" * 600 + HEADER + BODY, "600 lines"),
+    "many comments": ("// one, two, three\n" * 600 + HEADER + BODY, "line 600"),
     "a comment between rows": (inserted("# checked, twice\n"), "checked"),
     "account details": ("Account,1234\nOwner,Shop\n" + HEADER + BODY, "Owner"),
     "two blocks above": ("Source,Office\n\nUpdated,today\n\n" + HEADER + BODY, "Updated"),

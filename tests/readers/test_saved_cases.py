@@ -70,7 +70,7 @@ def test_the_flag_that_a_refusal_names_reads_the_file():
         ["info", "--json"],
         ["config"],
         ["export"],
-        ["grid", "--axes", "Action"],
+        ["grid", "--by", "Action"],
         ["expand", "Buy"],
         ["build"],
     ],
