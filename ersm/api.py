@@ -218,7 +218,10 @@ def _space_of_rows(counts: Counts, text: str, notes: list[str]) -> tuple[Counts,
         space = lattice.search(text)
     except ErsmError as error:
         raise ErsmError(f"--rows: {error}") from error
-    notes += map(Caveat, lattice.parser.remarks(text))
+    remarks = lattice.parser.remarks(text)
+    if not space.card:
+        raise ErsmError(" ".join([f"--rows: no row is in {text!r}.", *remarks]))
+    notes += map(Caveat, remarks)
     return space.lattice.counts, space.label
 
 

@@ -95,7 +95,7 @@ def _record(root: Path, path: str, status: os.stat_result, encoding: str | None,
     if status.st_size > limits.NOTE_BYTES:
         problems[f"tags not read from notes of over {limits.NOTE_BYTES:,} bytes"].append(path)
         return Pairs(fields)
-    note = InputFile(path, "", (root / path).read_bytes(), encoding, [])
+    note = InputFile(path, ".md", (root / path).read_bytes(), encoding, [])
     try:
         front_matter, tags, problem = read_note(note.text, path)
     except ErsmError:

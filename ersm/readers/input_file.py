@@ -36,7 +36,7 @@ class InputFile:
 
     @cached_property
     def utf8(self) -> bytes:
-        """The text, with plain line ends, composed accents and no byte order mark."""
+        """The text, with plain line ends, composed accents and no byte order mark or code fence around it."""
         if self.folder:
             raise ErsmError(f"{self.name} is a directory, and a file is needed here")
         data = self.data
@@ -44,6 +44,8 @@ class InputFile:
             data = unicodedata.normalize("NFC", self._decoded().removeprefix("\ufeff")).encode(errors="replace")
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if data.startswith(b"```") and data.rstrip().endswith(b"\n```") and self.suffix != ".md":
+            data = data[data.index(b"\n") :].rstrip().removesuffix(b"```")  # as it was copied from a page or a chat
         if b"\0" in data:
             line = data.count(b"\n", 0, data.index(b"\0")) + 1
             raise ErsmError(f"{self.name}, line {line}: a NUL byte, so it is not text or needs --encoding")

@@ -71,8 +71,6 @@ def table_of_rows(source: Any, options: ReadOptions, notes: list[str], select: C
         raise _needs_table("rows", source)
     rules = {name: rule for name, rule in _with_defaults(options, table).columns.items() if name in table.columns}
     kept = select(read_rows(table, options_for_cells(replace(options, columns=rules)), []).finish(table.name, 0))
-    if not len(kept):
-        raise ErsmError(f"--rows: no row of {table.name} is in {options.rows!r}")
     notes.append(f"{table.name}: --rows kept {len(kept):,} of {counted(table.rows, 'row')}")
     return replace(table.take(kept), row_numbers=kept + 1)
 

@@ -47,6 +47,7 @@ AROUND = {
     "a closing balance": (HEADER + BODY + "\nClosing balance,7\n", "Closing"),
     "a source with commas": (HEADER + BODY + "Source: the till, the bank, the drawer, 2024\n", "Source"),
     "a note in one cell": (HEADER + BODY + '______\n"one\n\ntwo"\nas of today\n', "as of today"),
+    "dashes for units": (HEADER + ",,-\n" + BODY, "line 2"),
     "descriptions": (HEADER + "Day of sale,What it was,Sum paid\n" + BODY, "Day of sale"),
 }
 
@@ -65,7 +66,7 @@ def test_facts_about_each_series_are_no_rows(file):
 
 
 def test_remarks_scattered_over_and_under_a_table(file):
-    rows = "".join(f"n{at},a,{at},2024-01-2{at},x,y\n" for at in range(3))
+    rows = "".join(f"n{at},a,{at},2024-01-2{at},x,y\n" for at in range(10))
     table = "name,kind,age,born,p,q\n" + rows
     assert views(file("do,not,edit,,this,sheet\nby,me,,,,please\n" + table + "Some,,,,,\n,,more words,,,\n")) == views(
         file(table)
@@ -176,6 +177,7 @@ def test_header_row_and_skip(file):
 
 
 def test_skip_footer(file):
+    assert len(views(file(inserted("Subtotal,,1\n")), skip_footer=0)) == 11
     assert len(views(file(HEADER + BODY + "Total,,180\n"), skip_footer=0)) == 11
     assert len(views(file(HEADER + BODY + "x,y\n\nz,1,2,3\n"), skip_footer=3)) == 9
 

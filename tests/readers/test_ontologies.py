@@ -103,3 +103,8 @@ def test_real_ontologies(data):
     assert genes.search("nucleus").card == len(expected)
     assert genes.search("nucleolus, nucleus").card == genes.search("nucleolus").card == 272
     assert len(ersm.open([["x"]], schema=data / "formats/skos.rdf").schema) > 5
+
+
+def test_terms_that_differ_only_in_case_are_told(file):
+    schema = file("forest,nature\nlake,Nature\n")
+    assert "'nature' and 'Nature'" in ersm.open(TAGS, schema=schema).caveats[0]

@@ -130,3 +130,16 @@ def test_plain_text_is_no_baskets(file, text):
 def test_baskets_are_advised_only_where_they_are_likely(file):
     assert "--format baskets" not in refused(file("name,age,city\nann,31,Lyon\nbo,4,Nice,x\ncy,52,Lyon\n"))
     assert "--format baskets" in refused(file("milk,jam\njam,tea,milk\ntea\nmilk,tea\n"), format="csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<DATE>\t<OPEN>\n2024-01-15\t3\n2024-01-16\t3\n",
+        'key,entry\na,"\n@article{a, year = 1}"\nb,none\n',
+        "word,kind\né," + "x" * 243 + "mustard\nb,c\n",
+    ],
+    ids=["angle brackets", "BibTeX in a cell", "ustar"],
+)
+def test_a_table_is_not_taken_for_another_format(file, text):
+    assert ersm.open(file(text)).root.card == 2

@@ -163,6 +163,7 @@ ENCODED = {
     "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "cp1252": lambda text: text.encode("cp1252"),
+    "code fence": lambda text: f"```text\n{text.rstrip()}\n```\n",
     "blank lines": lambda text: f"\n{text}\n  \n",
     "gzip": lambda text: gzip.compress(text.encode()),
 }

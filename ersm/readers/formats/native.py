@@ -35,7 +35,7 @@ def recognizes(file: InputFile) -> bool:
 
 
 def read(file: InputFile, options: ReadOptions) -> ContextDraft | TextTable:
-    is_json = file.suffix not in (".yaml", ".yml") and file.head.lstrip().startswith(("{", "["))
+    is_json = file.suffix not in (".yaml", ".yml") and file.head.lstrip().startswith(("{", "[", "/"))
     document = (load_json if is_json else load_yaml)(file.text, file.name)
     return read_document(document, file.name, file.notes, file.member)
 

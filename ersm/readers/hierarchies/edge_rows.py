@@ -14,7 +14,7 @@ _PARENT_HEADERS = ("parent", "superclass", "broader", "parent_id", "is_a")
 def read_edge_rows(file: InputFile) -> Hierarchy:
     text = DelimitedText(file, ReadOptions())
     file.notes += text.notes
-    rows = [row for row in text.rows() if row.filled not in ([], ["```"])]
+    rows = [row for row in text.rows() if row.filled]
     first = next((at for at, row in enumerate(rows) if len(row.filled) > 1), None)
     if first is None:
         if rows:

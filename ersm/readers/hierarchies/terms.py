@@ -82,6 +82,9 @@ def apply_hierarchy(hierarchy: Hierarchy, builder: SchemaBuilder, name: str, not
     matched = sum(number < len(concepts) for number in placed)
     summary = f"{name}: {len(terms):,} concepts, of which the data names {matched:,}"
     notes.append(summary if matched else Caveat(summary))
+    spellings: dict[str, str] = {}
+    if twin := next((term for term in terms if spellings.setdefault(term.casefold(), term) != term), None):
+        notes.append(Caveat(f"{name}: {spellings[twin.casefold()]!r} and {twin!r} are two concepts"))
     prefixes = {term.partition(":")[0] + ":" for term in hierarchy.names if ":" in term}
     unplaced = (concept.value for number, concept in enumerate(concepts) if number not in placed)
     if unknown := [value for value in unplaced if value.startswith(tuple(prefixes))]:

@@ -108,18 +108,23 @@ def _without_stray_rows(table: TextTable, layout: Layout, options: ReadOptions, 
         if layout.header and (is_header := _rows_holding(columns, layout.names, table.rows)).any():
             notes.append(Caveat(f"{table.name}: skipped {counted(int(is_header.sum()), 'repeat')} of the header"))
             is_stray |= is_header
-        is_inserted = _headings_and_totals(columns, layout) & ~is_stray
-        data_rows = np.flatnonzero(~is_stray & ~is_inserted)
-        if options.skip_footer is not None and len(data_rows):
-            is_inserted[data_rows[-1] :] = False
-        elif len(data_rows) > 3 and _sums_the_rest(columns, data_rows):
-            is_inserted[data_rows[-1]] = True
+        is_inserted = np.zeros(table.rows, bool)
+        if options.skip_footer is None:
+            is_inserted = _headings_and_totals(columns, layout)
+            data_rows = np.flatnonzero(~is_stray & ~is_inserted)
+            if len(data_rows) > 3 and _sums_the_rest(columns, data_rows):
+                is_inserted[data_rows[-1]] = True
+            is_inserted &= ~is_stray
         if len(inserted := np.flatnonzero(is_inserted)):
             row = int(inserted[0])
             text = " ".join(filter(None, (_cell(cells, row) for cells in columns)))
             first = RawRow(table.line_of(row) if table.line_of else row + 1, [text])
             others = f" and {counted(len(inserted) - 1, 'more line')} like it" if len(inserted) > 1 else ""
-            notes.append(Caveat(f"{table.name}: skipped {first}{others}, as a heading or a total"))
+            notes.append(
+                Caveat(
+                    f"{table.name}: skipped {first}{others}, as a heading or a total; --skip-footer 0 keeps such rows"
+                )
+            )
             is_stray |= is_inserted
     return table.take(np.flatnonzero(~is_stray)) if is_stray.any() else table
 

@@ -92,14 +92,14 @@ def read_baskets(file: InputFile, rows: Iterable[RawRow], is_guess: bool) -> Con
     titles = _titles(preview)
     file.notes += skipped(file.name, [row for row in titles if row.filled], "above the baskets")
     body = chain(preview[len(titles) :], rest)
-    return read_basket_lines(file, ((row.line, row.filled) for row in body if row.filled != ["```"]), is_guess)
+    return read_basket_lines(file, ((row.line, row.filled) for row in body), is_guess)
 
 
 def _titles(preview: Sequence[RawRow]) -> Sequence[RawRow]:
     """Leading comments, and a phrase that stands apart and never comes again."""
     uses = Counter(item for row in preview for item in row.filled)
     for at, row in enumerate(preview):
-        if not row.filled or row.filled[0].startswith(("# ", "```")):
+        if not row.filled or row.filled[0].startswith("# "):
             continue
         is_apart = at + 2 < len(preview) and not preview[at + 1].filled
         if not (is_apart and len(row.filled) == 1 and " " in row.filled[0] and uses[row.filled[0]] == 1):

@@ -156,7 +156,7 @@ def _continues(header: RawRow, row: RawRow, rest: Sequence[RawRow]) -> bool:
     are_labels = bool(over_values) and all(_names_values(*pair) or _is_year_label(*pair) for pair in over_values)
     if not cells[0] and len(over_values) == len(filled):
         if all(_UNIT.fullmatch(cell) for cell, _ in filled):
-            return not all(is_placeholder(cell) for cell, _ in filled)
+            return all(columns[0]) or not all(is_placeholder(cell) for cell, _ in filled)
         if not header.stripped[0] and all(columns[0]):  # the corner over the rows' labels is blank throughout
             return are_labels
     if _has_groups(header) and _fills_groups(header, row):
