@@ -247,7 +247,9 @@ class SqlCounts:
         groups = self.within((clause,))._grouped((), [found.field.key])
         return list({cell for (raws,), _ in groups for cell in found.shown(values_in(raws))})
 
-    def where(self, scope: Scope, write: Callable[[Quoting], str]) -> str:
+    def where(self, scope: Scope, write: Callable[[Quoting], str]) -> str | None:
+        if self.relation.position:  # a file, which the user queries by its own names
+            return None
         try:
             plain = write(self.relation.engine)
         except ErsmError:  # as for a row with no one column to name it

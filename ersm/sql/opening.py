@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
 
 from ersm.backends.protocols import Counts
 from ersm.columns.plan import make_plan
@@ -25,12 +24,11 @@ from ersm.sql.engines import engine_for
 from ersm.sql.facets import facets_of
 from ersm.sql.field import Field
 from ersm.sql.lookup import SqlLookup
-from ersm.sql.profile import profile_column
+from ersm.sql.profile import profile_columns
 from ersm.sql.relation import Relation, find_relation
 from ersm.sql.resources import ROW_NUMBER, ResourceQueries
 from ersm.sql.session import Session
 from ersm.sql.unreadable import skipping_unreadable
-from ersm.sql.values import Values
 
 
 def session_for(source: str, options: ReadOptions) -> Session:
@@ -51,19 +49,13 @@ def open_table(source: str, options: ReadOptions, notes: list[str]) -> Counts:
         raise
 
 
-def _profiled(relation: Relation, missing: tuple[str, ...]) -> tuple[Relation, dict[str, tuple[Profile, Values]]]:
-    profiled = {}
-    for done, name in enumerate(relation.fields):
-        report("reading columns", done / len(relation.fields))
-        profiled[name] = profile_column(relation, name, missing)
-    return relation, profiled
-
-
 def open_relation(
     relation: Relation, options: ReadOptions, notes: list[str], reopen: Callable[[], SqlCounts]
 ) -> SqlCounts:
     """Infers the rules of the columns and makes their concepts. `reopen` serves a refresh."""
-    relation, profiled = skipping_unreadable(partial(_profiled, missing=options.missing), relation, options, notes)
+    relation, profiled = skipping_unreadable(
+        lambda readable: (readable, profile_columns(readable, options.missing)), relation, options, notes
+    )
     profiles = {name: profile for name, (profile, _) in profiled.items()}
     if not (rows := min(profile.rows for profile in profiles.values())):
         raise no_resources(relation.name)

@@ -12,26 +12,35 @@ from ersm.columns.numbers import is_number, number_pattern
 from ersm.columns.profile import Profile
 from ersm.columns.strings import encoded
 from ersm.core import limits
+from ersm.core.arrays import chunks
+from ersm.core.progress import report
 from ersm.sql import syntax
 from ersm.sql.numeric import quantiles, read_as_numbers
 from ersm.sql.relation import Relation
 from ersm.sql.values import Values, without_minutes
 
+_MOST_COLUMNS_A_QUERY, _FEWEST_QUERIES = 20, 16
 _LONG_WHOLE = 10**15
 
 
-def profile_column(relation: Relation, name: str, missing: tuple[str, ...]) -> tuple[Profile, Values]:
-    """The profile of a column, and the values that were fetched for it. `missing` is the user's `--missing`."""
-    field = relation.fields[name]
-    values = Values.commonest(relation, field, limits.SQL_PROFILED_VALUES)
+def profile_columns(relation: Relation, missing: tuple[str, ...]) -> dict[str, tuple[Profile, Values]]:
+    """The profile of each column, and the values that were fetched for it. `missing` is the user's `--missing`."""
+    names, profiled = list(relation.fields), {}
+    # Columns share a query only where they are many, since a long table would have all their groups in memory at once.
+    for part in chunks(len(names), max(1, min(_MOST_COLUMNS_A_QUERY, len(names) // _FEWEST_QUERIES))):
+        report("reading columns", part.start / len(names))
+        fields = [relation.fields[name] for name in names[part]]
+        commonest = Values.commonest_of_each(relation, fields, limits.SQL_PROFILED_VALUES)
+        for name, values in zip(names[part], commonest, strict=True):
+            profiled[name] = _profile_column(relation, name, values, missing)
+    return profiled
+
+
+def _profile_column(relation: Relation, name: str, values: Values, missing: tuple[str, ...]) -> tuple[Profile, Values]:
+    field = values.field
     if values.is_complete:
         return _profile(relation, name, values, sum(values.counts.values()), 0), values
-    # In a file, cells that differ only by the blanks around them are one value, and so are NULL and no text.
-    cell = f"COALESCE({relation.engine.trimmed(field.key)}, '')" if field.storage == "text" else field.key
-    if field.storage == "any":
-        cell = f"CASE WHEN TYPEOF({cell}) = 'text' THEN {relation.engine.trimmed(cell)} ELSE COALESCE({cell}, '') END"
-    groups = f"SELECT {cell} AS k, COUNT(*) AS n {relation.rows()} GROUP BY 1"
-    distinct, rows = map(int, relation.session.query(f"SELECT COUNT(*), COALESCE(SUM(n), 0) FROM ({groups}) g")[0])
+    distinct, rows = _count_distinct(relation, values)
     values = _with_markers(relation, values, missing)
     if field.storage in ("text", "any"):
         column = Inference(_profile(relation, name, values, rows, distinct), {}, missing)
@@ -40,6 +49,24 @@ def profile_column(relation: Relation, name: str, missing: tuple[str, ...]) -> t
         elif column.looks_like_dates:
             values |= Values.first_of_each(relation, field, lambda key: without_minutes(relation.engine, key), 1)
     return _profile(relation, name, values, rows, distinct), values
+
+
+def _count_distinct(relation: Relation, commonest: Values) -> tuple[int, int]:
+    """How many distinct values a column has, and how many rows."""
+    engine, field = relation.engine, commonest.field
+    # In a file, cells that differ only by the blanks around them are one value, and so are NULL and no text.
+    cell = f"COALESCE({engine.trimmed(field.key)}, '')" if field.storage == "text" else field.key
+    if field.storage == "any":
+        cell = f"CASE WHEN TYPEOF({cell}) = 'text' THEN {engine.trimmed(cell)} ELSE COALESCE({cell}, '') END"
+    elif any(count == 1 for value, count in commonest.counts.items() if value is not None):
+        # Then each value that was not fetched occurs once, which spares a second grouping.
+        is_odd = f"{cell} <> {field.key} OR {field.key} = ''" if field.storage == "text" else syntax.NEVER
+        ((rows, odd),) = relation.session.query(f"SELECT COUNT(*), {engine.count_if(is_odd)} {relation.rows()}")
+        if odd == commonest.counts.get("", 0):
+            return len(encoded(commonest.texts)[1]) + max(0, rows - int(commonest.occurrences.sum())), rows
+    groups = f"SELECT {cell} AS k, COUNT(*) AS n {relation.rows()} GROUP BY 1"
+    ((distinct, rows),) = relation.session.query(f"SELECT COUNT(*), COALESCE(SUM(n), 0) FROM ({groups}) g")
+    return int(distinct), int(rows)
 
 
 def _profile(relation: Relation, name: str, values: Values, rows: int, distinct: int) -> Profile:

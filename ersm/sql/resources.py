@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ersm.backends.protocols import Page, Sorting
+from ersm.columns.concepts import numbers_of
 from ersm.columns.rule import Rule
 from ersm.core.arrays import chunks
 from ersm.readers.tables.text_table import KEY_SEPARATOR
@@ -113,11 +114,12 @@ class ResourceQueries:
         return [*([f"{self.weight} DESC"] if self.weight else []), *self.relation.order()]
 
     def constants(self, where: str) -> dict[str, str]:
-        rows = self.relation.rows(where)
-        suspects = self._constant(
-            list(self.columns), f"FROM (SELECT {self.relation.all_columns} {rows} LIMIT {_FEW_ROWS}) t"
-        )
-        return self._constant(list(suspects), rows)
+        """The columns in which all selected rows have one value. A few rows rule out most."""
+        engine, rows = self.relation.engine, self.relation.rows(where)
+        items, _ = syntax.aliased((engine.fetched(column.field.key) for column in self.columns.values()), "ersm_")
+        few = self.relation.session.query(f"SELECT {', '.join(items)} {rows}{engine.page(0, _FEW_ROWS)}")
+        cells = zip(self.columns.values(), zip(*few, strict=True), strict=False)
+        return self._constant([column.name for column, raws in cells if _are_alike(column, raws)], rows)
 
     def _constant(self, names: list[str], rows: str) -> dict[str, str]:
         engine, found = self.relation.engine, dict[str, str]()
@@ -127,6 +129,14 @@ class ResourceQueries:
             (raws,) = self.relation.session.query(f"SELECT {', '.join(items)} {rows}")
             found |= {column.name: column.shown([raw])[0] for column, raw in zip(columns, raws, strict=True)}
         return {name: value for name, value in found.items() if value}
+
+
+def _are_alike(column: SqlColumn, raws: SqlRow) -> bool:
+    if None in raws:
+        return False
+    texts = trimmed_texts(column.field, map(column.field.value, set(raws)))
+    numbers = numbers_of(column.rule, texts) if column.rule.type == "number" else None
+    return len(set(texts.to_pylist() if numbers is None else numbers.tolist())) == 1
 
 
 def _if_constant(column: SqlColumn) -> str:

@@ -14,6 +14,7 @@ from ersm.sql.grouping import KEYS_A_QUERY, group_by_each
 from ersm.sql.relation import Relation
 
 _NARROW_SHARE = 0.25  # of the table: up to here, setting a selection aside is cheaper than a scan for each column
+_SHORT_TABLE = 200_000  # rows; under this, many grouping sets take longer to set up than the scans that they spare
 
 
 def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight: str | None, table_rows: int) -> Tally:
@@ -33,6 +34,8 @@ def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight
         whole = counted[0]
         if whole[0] and by_facet and not in_one_query:
             is_narrow = whole[0] <= _NARROW_SHARE * table_rows
+            if relation.engine.prefers_grouping_sets and table_rows < _SHORT_TABLE:
+                is_narrow = False
             sizes, _ = _count_groups(relation, concepts, list(by_facet), where, weight, once=is_narrow)
         for same_concepts, size in zip(conditions.values(), counted, strict=True):
             sizes[same_concepts] = size

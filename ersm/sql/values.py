@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 import pyarrow.compute as pc
@@ -33,11 +34,26 @@ class Values:
 
     @classmethod
     def commonest(cls, relation: Relation, field: Field, most: int, where: str = syntax.ALWAYS) -> Values:
-        engine = relation.engine
-        groups = f"SELECT {field.key} AS k, COUNT(*) AS n {relation.rows(where)} GROUP BY 1"
-        first = f"SELECT k, n FROM ({groups}) g ORDER BY k IS NULL DESC, n DESC, k LIMIT {most + 1}"
+        """All values, if there are at most `most`; otherwise NULL and the commonest, `most` + 1 in all."""
+        engine, first = relation.engine, _commonest_sql(relation, field, most, where)
         rows = relation.session.query(f"SELECT {engine.fetched('k')} AS v, n FROM ({first}) f ORDER BY f.k")
         return cls(engine, field, _counted(field, rows), len(rows) <= most)
+
+    @classmethod
+    def commonest_of_each(cls, relation: Relation, fields: Sequence[Field], most: int) -> list[Values]:
+        """`commonest` for several columns, in one query."""
+        if len(fields) == 1:
+            return [cls.commonest(relation, fields[0], most)]
+        engine, rows_of = relation.engine, [list[SqlRow]() for _ in fields]
+        selects = (
+            f"SELECT {at} AS s, ROW_NUMBER() OVER (ORDER BY k) AS place, {engine.fetched('k')} AS v, n"
+            f" FROM ({_commonest_sql(relation, field, most)}) f"
+            for at, field in enumerate(fields)
+        )
+        for at, _, *row in sorted(relation.session.stream(" UNION ALL ".join(selects)), key=itemgetter(1)):
+            rows_of[at].append(row)
+        found = zip(fields, rows_of, strict=True)
+        return [cls(engine, field, _counted(field, rows), len(rows) <= most) for field, rows in found]
 
     @classmethod
     def every(cls, relation: Relation, field: Field, column: str) -> Values:
@@ -125,6 +141,11 @@ def without_minutes(engine: SqlEngine, text: str) -> str:
 
 def too_many_values(column: str) -> LimitError:
     return LimitError(f"column {column!r} has more than {limits.CONCEPTS:,} values; leave it out of --facets")
+
+
+def _commonest_sql(relation: Relation, field: Field, most: int, where: str = syntax.ALWAYS) -> str:
+    groups = f"SELECT {field.key} AS k, COUNT(*) AS n {relation.rows(where)} GROUP BY 1"
+    return f"SELECT k, n FROM ({groups}) g ORDER BY k IS NULL DESC, n DESC, k LIMIT {most + 1}"
 
 
 def _counted(field: Field, rows: Iterable[SqlRow]) -> dict[Raw, int]:
