@@ -170,7 +170,11 @@ class Inference:
     def looks_like_dates(self) -> bool:
         allowed = allowed_strays(self.distinct)
         first = self.values[: allowed + 1]
-        if self.profile.is_list or not matching(first, "[0-9][-/., A-Za-z]").any() or not dates.are_days(first).any():
+        if (
+            self.profile.is_list
+            or not matching(first, "[0-9][-/., A-Za-z]|infinity").any()
+            or not dates.are_days(first).any()
+        ):
             return False
         is_version = matching(self.values, r"^[0-9]\.[0-9]{1,2}\.[0-9]{1,2}$").any()
         return not is_version and int((~dates.are_days(self.values)).sum()) <= allowed
