@@ -24,6 +24,7 @@ from ersm.explore.condition import parse_condition
 from ersm.explore.distance import Distance
 from ersm.explore.expressions import pandas_expression, sql_where, tests_of
 from ersm.explore.facts import ListFacts
+from ersm.explore.lookups import matching_names, text_matches
 from ersm.explore.naming import Naming
 from ersm.explore.selection import SelectionParser
 from ersm.explore.similar import Similar, similar_resources
@@ -432,6 +433,14 @@ class Lattice:
     def pandas_expression(self, space: Space | str | Iterable[object]) -> str:
         """A space, or a SPACE, as Python that takes its rows from a data frame named `df`."""
         return pandas_expression(self.whole.counts, tests_of(self.root, space))
+
+    def find_text(self, space: Space, text: str) -> list[tuple[str, int]]:
+        """The terms `column~text` that find something in the space, each with its card; most first."""
+        return text_matches(self._home(space).counts, space.label, text) if space.card else []
+
+    def find_names(self, space: Space, text: str, limit: int = 20) -> list[tuple[str, int | None]]:
+        """The ids that hold a text, best first, each with how many resources of the space have it: None if live."""
+        return matching_names(self._home(space).counts, space.label, text, limit) if space.card else []
 
     def similar(self, name: object, top: int = 10) -> Similar:
         """The resources nearest to the one with that id, by the Jaccard distance of their concepts."""

@@ -1,7 +1,7 @@
 """The records that a module gives to the registry."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ersm_tui.browser import Browser
 from ersm_tui.content.rows import Column
@@ -21,12 +21,19 @@ class Command(NamedTuple):
     keeps_page: bool = False  # other commands close a page first, unless its footer names them
 
 
+class TabClass(Protocol):
+    @property
+    def title(self) -> str: ...
+
+    def __call__(self, browser: Browser) -> Tab: ...
+
+
 class Feature(NamedTuple):
     """All that one module adds to the browser."""
 
     group: str  # the heading of its commands in the help
     commands: Sequence[Command]
-    tab: Callable[[Browser], Tab] | None = None
+    tab: TabClass | None = None
     # These two run on the worker, whenever `Exploration.subject` changes.
     columns: Callable[[Exploration], Sequence[Column]] | None = None  # for every list of spaces or concepts
     headlines: Callable[[Exploration], Sequence[Line]] | None = None  # under the search bar

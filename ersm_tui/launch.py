@@ -6,16 +6,17 @@ import os
 import sys
 from dataclasses import replace
 from threading import Thread, Timer
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
 from ersm.frontend import ErsmError, Source, Version, new_app, on_query, tell, with_source
 from ersm_tui.actions.general import QUERIES
 from ersm_tui.crashes import restoring_terminal
-from ersm_tui.registry import USUAL_KEYS
+from ersm_tui.registry import TAB_NAMES, USUAL_KEYS
 from ersm_tui.settings import THEMES, load_settings
 from ersm_tui.state.exploration import Exploration
+from ersm_tui.state.start_flags import StartFlags
 
 _HOW_TO_START = """ersm-tui browses tagged or tabular data. Give it a source:
 
@@ -28,12 +29,24 @@ Inside, ? lists the keys. ersm-tui --help lists the options."""
 app = new_app()
 
 
+def _grid_flag(metavar: str | None, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Grid")
+
+
 @app.command()
 @with_source
 def browse(
     source: Source,
     space: Annotated[str, typer.Argument(metavar="[SPACE]", help="Where to start.", show_default=False)] = "",
     target: Annotated[str | None, typer.Option(metavar="T", help="Show its rate or mean in every list.")] = None,
+    tab: Annotated[str | None, typer.Option(metavar="NAME", help="The tab to start on.")] = None,
+    by: Annotated[list[str] | None, _grid_flag("CONCEPT", "An axis. Give one to three.")] = None,
+    measure: Annotated[list[str] | None, _grid_flag("COLUMN", "What to measure, as for ersm grid.")] = None,
+    show: Annotated[Literal["rows", "weight"] | None, _grid_flag(None, "Show this rather than the target.")] = None,
+    share: Annotated[Literal["row", "column", "all"] | None, _grid_flag(None, "Show shares of this total.")] = None,
+    difference: Annotated[str | None, _grid_flag("A,B", "Show two columns, and B less A.")] = None,
+    sort: Annotated[str | None, _grid_flag("COLUMN", "Order the grid, or on another tab the resources.")] = None,
+    descending: Annotated[bool, typer.Option("--descending", help="Largest first.", rich_help_panel="Grid")] = False,
     theme: Annotated[str | None, typer.Option(metavar="|".join(THEMES), help="The colours.")] = None,
     ascii: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII alone.")] = False,
     no_mouse: Annotated[bool, typer.Option("--no-mouse", help="Leave the mouse to the terminal.")] = False,
@@ -42,10 +55,14 @@ def browse(
     """Browse an index, a data file or a database table by keyboard."""
     if theme not in (None, *THEMES):
         raise ErsmError(f"--theme must be {' or '.join(THEMES)}, not {theme!r}")
+    flags = StartFlags(tab and tab.lower(), by or (), measure or (), show, share, difference, sort, descending)
+    if flags.tab not in (None, *TAB_NAMES):
+        raise ErsmError(f"--tab must be one of {', '.join(TAB_NAMES)}, not {tab!r}")
     source = replace(source, on_caveat=lambda caveat: None)  # printing would spoil the screen
     settings = load_settings(USUAL_KEYS)
     settings.theme, settings.ascii = theme or settings.theme, ascii or settings.ascii
     state = _start(source, space).with_target(target)
+    state = flags.applied(state)
     if not sys.stderr.isatty():
         raise ErsmError("the browser needs a terminal; for scripts, use ersm search")
     if not sys.stdin.isatty():
@@ -53,6 +70,8 @@ def browse(
     from ersm_tui.app import ErsmApp
 
     browser = ErsmApp(state, source, settings)
+    if flags.first_tab:
+        browser.browser.focus_on(browser.browser.tabs[TAB_NAMES.index(flags.first_tab)])
     gc.freeze()
     gc.enable()
     with restoring_terminal():

@@ -1,7 +1,7 @@
 """Every feature of the browser. A new tab or group of commands is a module, and a line in `FEATURES`."""
 
 from ersm.frontend import Source
-from ersm_tui.actions import export, finding, general, moving, operations, refresh, target
+from ersm_tui.actions import copying, export, finding, general, moving, operations, refresh, rows, target
 from ersm_tui.actions.help import help_feature
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
@@ -24,13 +24,16 @@ FEATURES: tuple[Feature, ...] = (
     findings.FEATURE,
     target.FEATURE,
     comparison.FEATURE,
+    rows.FEATURE,
     moving.FEATURE,
+    copying.FEATURE,
     export.FEATURE,
     refresh.FEATURE,
     general.FEATURE,
     help_feature(lambda: FEATURES),
 )
 COMMANDS = {command.name: command for feature in FEATURES for command in feature.commands}
+TAB_NAMES = [feature.tab.title.lower() for feature in FEATURES if feature.tab]
 USUAL_KEYS = {name: command.keys.split() for name, command in COMMANDS.items()}
 
 

@@ -50,24 +50,30 @@ class ContextLookup:
         return self._context.names(np.arange(len(self._context)))
 
     @cached_property
-    def _lowered(self) -> list[str]:
-        return [name.lower() for name in self._names]
+    def _by_lowered(self) -> dict[str, list[int]]:
+        """The resources by their names in lower case."""
+        found: dict[str, list[int]] = {}
+        for number, name in enumerate(map(str.lower, self._names)):
+            found.setdefault(name, []).append(number)
+        return found
 
     def _numbers_of(self, names: Collection[str]) -> Array:
         if self._context.ids is None:
             rows = integers(int(name) for name in names if name.isascii() and name.isdigit() and len(name) < 16)
             return np.flatnonzero(np.isin(self._context.positions[:], rows))
-        return integers(number for number, name in enumerate(self._names) if name in names)
+        return integers(n for name in names for n in self._by_lowered.get(name.lower(), ()) if self._names[n] == name)
 
     def spellings(self, names: Collection[str]) -> list[str]:
         if self._context.ids is None:
             return self._context.names(self._numbers_of(names))
-        wanted = {name.lower() for name in names}
-        return list({self._names[number] for number, name in enumerate(self._lowered) if name in wanted})
+        return list({self._names[number] for name in names for number in self._by_lowered.get(name.lower(), ())})
 
     def names(self, containing: str, limit: int) -> list[str]:
         text = containing.lower()
-        return list(islice((self._names[number] for number, name in enumerate(self._lowered) if text in name), limit))
+        found = (
+            self._names[number] for name, numbers in self._by_lowered.items() if text in name for number in numbers
+        )
+        return list(islice(found, limit))
 
     def values(self, column: str, limit: int) -> list[str]:
         return list(islice(filter(None, self._texts(column)), limit))

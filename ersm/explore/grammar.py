@@ -238,7 +238,7 @@ class Reader:
     def _members(self, column: str) -> list[str]:
         """The values of `in (a, b)`, as typed."""
         closing = ")" if self._take(r"[(\[]") == "(" else "]"
-        start, members = self._at, []
+        start, members = self._at, list[str]()
         while not members or self._take(","):
             match = _MEMBER.match(self._text, self._at)
             assert match, "it matches the empty text too"

@@ -8,10 +8,11 @@ from ersm.core.errors import ErsmError, suggestions
 from ersm.core.notes import Caveat
 from ersm.core.text import counted
 from ersm.model.names import quoted_value, unquoted
-from ersm.model.scope import TextTest, any_of
+from ersm.model.scope import Named, TextTest, any_of
 
 EVERY_COLUMN = "*"
 _TOLD = 100  # how many of a list's unknown names are named
+_RANKED = 500  # how many names that hold a text are put in order
 _COMPARED = 20_000  # how many names or cells are searched for near ones
 
 
@@ -71,3 +72,17 @@ def text_matches(counts: Counts, label: Label, text: str) -> list[tuple[str, int
     if len(found) > 1 and EVERY_COLUMN not in counts.columns:
         found.insert(0, (EVERY_COLUMN, anywhere))
     return [(f"{column}~{quoted_value(text)}", card) for column, card in sorted(found, key=lambda pair: -pair[1])]
+
+
+def matching_names(counts: Counts, label: Label, text: str, limit: int) -> list[tuple[str, int | None]]:
+    """The ids that hold a text: those that start with it first, and short ones before long.
+
+    Each comes with how many selected resources have it; or in a database, where that would take a query each, None.
+    """
+    if not counts.has_names and not counts.is_live:
+        return []
+    found = {*counts.lookup.names(text, _RANKED), *([] if counts.is_live else counts.lookup.spellings([text]))}
+    names = sorted(found, key=lambda name: (not name.lower().startswith(text.lower()), len(name), name))[:limit]
+    if counts.is_live:
+        return [(name, None) for name in names]
+    return list(zip(names, counts.cards(label, [any_of([Named(frozenset([name]))]) for name in names]), strict=True))

@@ -223,10 +223,17 @@ class Vocabulary:
             return unknown_name(self._counts, bare_text(text[1:]))
         if hint := _other_language(text):
             return ErsmError(f"no concept is named {text[:200]!r}. {hint}")
-        found = [f"{term} ({card:,})" for term, card in text_matches(self._counts, (), value)[:4]]
-        if (name := self._resource(value)) is not None and self._counts.has_names:
+        return ErsmError(f"{self._finder.unknown(text)}{self._found_elsewhere(value)}")
+
+    def _found_elsewhere(self, text: str) -> str:
+        """A sentence with the resource so named and the text searches that find something, or nothing."""
+        lowered = text.lower()
+        if self._counts.is_live and any(lowered in name.lower() for name in self._schema.names):
+            return ""  # a scan is not worth it for a concept's name, half typed
+        found = [f"{term} ({card:,})" for term, card in text_matches(self._counts, (), text)[:4]]
+        if self._counts.has_names and (name := self._resource(text)) is not None:
             found.insert(0, self.resource_term(name))
-        return ErsmError(f"{self._finder.unknown(text)}{f''' It is found by {'; '.join(found)}.''' if found else ''}")
+        return f" It is found by {'; '.join(found)}." if found else ""
 
     def remark(self, test: Test) -> str | None:
         """Where no cell of a shown column is the text, says so and names near ones."""

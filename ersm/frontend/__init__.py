@@ -17,6 +17,7 @@ from ersm.explore.condition import parse_condition
 from ersm.explore.evidence import lifts
 from ersm.explore.naming import NEARLY_ALL
 from ersm.explore.shapes import Shape, column_shape
+from ersm.explore.similar import Similar
 from ersm.explore.space import Space, Spaces, View, no_spaces
 from ersm.explore.steps import Wider, narrower_steps, wider_steps
 from ersm.explore.user_state import UserState, hit_key
@@ -30,13 +31,14 @@ from ersm.findings.ranking import Finding, Findings
 from ersm.findings.target import Target
 from ersm.frontend.arguments import Version, clean_exit, new_app, on_query, tell, with_source
 from ersm.frontend.source import Source
+from ersm.grid.amounts import parse_amounts
 from ersm.grid.cells import TOTAL
 from ersm.grid.grid import Grid
 from ersm.grid.pivot import Pivot, PivotColumn
 from ersm.index import store
 from ersm.lattice import DELTA, Lattice
 from ersm.mining.listener import Listener
-from ersm.model.names import quoted, split_outside_quotes, split_terms, unquoted
+from ersm.model.names import quoted, quoted_value, require_column, split_outside_quotes, split_terms, unquoted
 from ersm.readers import yaml_json
 from ersm.rules.columns import ColumnRule
 from ersm.rules.rule import Rule, Rules
@@ -75,6 +77,7 @@ __all__ = [
     "Rule",
     "Rules",
     "Shape",
+    "Similar",
     "Sorting",
     "Source",
     "Space",
@@ -104,11 +107,14 @@ __all__ = [
     "no_spaces",
     "on_query",
     "p_text",
+    "parse_amounts",
     "parse_condition",
     "quoted",
+    "quoted_value",
     "replacing",
     "report",
     "reporting_to",
+    "require_column",
     "rounded_text",
     "split_outside_quotes",
     "split_terms",

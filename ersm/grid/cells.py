@@ -61,7 +61,7 @@ class Cells:
             concepts = {name: schema.concepts[schema.finder.exact[name]] for name in headings if name is not None}
             texts = [c.value if c.column in (None, top.column or top.value) else name for name, c in concepts.items()]
             distinct = unique_names(texts, ["(none)", "total"])
-            labels.append({None: "(none)", TOTAL: "total", **dict(zip(concepts, distinct, strict=True))})
+            labels.append(dict(zip([None, TOTAL, *concepts], ["(none)", "total", *distinct], strict=True)))
         return labels
 
     def terms(self, at: At) -> list[str]:

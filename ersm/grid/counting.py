@@ -25,7 +25,8 @@ class CellCounter:
 
     def sums(self, variables: Sequence[Variable]) -> tuple[Array, list[Array]]:
         """The keys that occur, ascending; and by key, card, weight, and each variable's sum and count."""
-        keys, amounts = NOTHING, [np.empty(0)] * (2 + 2 * len(variables))
+        keys = NOTHING
+        amounts: list[Array] = [np.empty(0)] * (2 + 2 * len(variables))
         for groups in self._counts.grid_groups(self._label, self._axes, variables):
             groups = self._merged(groups)
             for members, new_keys in self._placings(groups):

@@ -54,8 +54,8 @@ def target_title(target: Target) -> str:
 def _target(cells: Cells) -> list[Figure]:
     if cells.target is None:
         return []
-    count = Figure("count", _reader(cells, lambda cell: cell.target and cell.target.card, 0), adds_up=True)
-    value = _reader(cells, lambda cell: cell.target and cell.target.mean, None)
+    count = Figure("count", _reader(cells, lambda cell: cell.target.card if cell.target else 0, 0), adds_up=True)
+    value = _reader(cells, lambda cell: cell.target.mean if cell.target else None, None)
     return [Figure(target_title(cells.target), value, cells.target.population(cells.space).text, count, is_target=True)]
 
 

@@ -64,7 +64,10 @@ class Pivot(Result):
         texts = split_terms(difference) if isinstance(difference, str) else list(map(str, difference))
         if len(texts) != 2 or len(self.cells.axes) < 2:
             raise ErsmError("a difference is of two columns of the second axis, such as 2023,2024")
-        return self._find_heading(texts[0]), self._find_heading(texts[1])
+        first, second = map(self._find_heading, texts)
+        if first == second:
+            raise ErsmError(f"a difference is of two columns, but both of these are {texts[0]!r}")
+        return first, second
 
     def _columns_of(self, figure: Figure) -> list[PivotColumn]:
         if len(self.cells.axes) == 1:

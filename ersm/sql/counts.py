@@ -195,7 +195,8 @@ class SqlCounts:
                 _positions(axis, [(split, next(remaining)) for split in of_axis], amounts.shape[1])
                 for axis, of_axis in zip(axes, splits, strict=True)
             ]
-            yield GridGroups(positions, list(amounts), valued and valued.value_keys(values_in(fetched[-1]), codes))
+            values = None if valued is None else valued.value_keys(values_in(fetched[-1]), codes)
+            yield GridGroups(positions, list(amounts), values)
 
     def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]:
         totals = []

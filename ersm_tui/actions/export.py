@@ -1,29 +1,14 @@
-"""Taking results away: a file, or a command on the clipboard."""
+"""Taking results away: a file."""
 
 import os
-import shlex
 from functools import partial
 from pathlib import Path
 
-from ersm.frontend import ErsmError, counted, replacing, visible
+from ersm.frontend import ErsmError, counted, replacing
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
 from ersm_tui.prompts.prompt import Choice, Question
 from ersm_tui.tabs.tab import Export
-
-
-def _copy(browser: Browser) -> None:
-    source, place = browser.source, browser.state.place
-    if source.path == "-":
-        browser.say("standard input cannot be opened again", "problem")
-        return
-    words = ["ersm-tui", source.address, *source.arguments()]
-    if place.text.startswith("-"):
-        words.append("--")
-    if place.terms:
-        words.append(visible(place.text))
-    browser.copied = shlex.join(words)
-    browser.say(f"copied: {browser.copied}")
 
 
 def _export(browser: Browser) -> None:
@@ -73,7 +58,6 @@ def _write(export: Export, path: Path) -> str:
 FEATURE = Feature(
     "The rest",
     [
-        Command("copy", "y", "copy the command that reopens this space", _copy, "yank share clipboard"),
         Command(
             "export", "x", "write the resources, the list or the grid to a file", _export, "save csv json download"
         ),

@@ -44,7 +44,7 @@ def _mark_here(browser: Browser) -> None:
 
 
 def _unmark(browser: Browser) -> None:
-    browser.adopt(replace(browser.state, marks=()))
+    browser.adopt(replace(browser.state, marks=(), marked_rows=()))
 
 
 def _filter(browser: Browser) -> None:

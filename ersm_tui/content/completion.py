@@ -8,6 +8,7 @@ import numpy as np
 
 from ersm.frontend import ANY, ErsmError, Lattice, Tally, quoted, split_outside_quotes, split_terms, unquoted, visible
 from ersm_tui.content.rows import Row
+from ersm_tui.content.text_search import text_rows
 
 _SHOWN = 200
 _MISTYPED_SHOWN = 8
@@ -74,28 +75,37 @@ class Completer:
     def suggestions(self, text: str) -> Iterator[Row]:
         """The rows to offer. A row's value is the whole text that taking it gives.
 
-        The first row is what Enter runs: the text as typed, or else a name that the last fragment is part of. If it is
-        neither, that row has the error and no value.
+        The first row is what Enter runs: the text as typed, or else a name or a cell that the last fragment is part
+        of. If it is neither, that row has the error and no value.
         """
         done, lead, fragment = split_fragment(text)
-        tally, names = self.lattice.tally(self.lattice.search(done)), self._schema.names
+        base = self.lattice.search(done)
+        tally, names = self.lattice.tally(base), self._schema.names
         before = f"{done} " if done else ""
         ranked, exact = self.ranked(fragment, tally), self._schema.finder.matches(fragment.strip())
+        finished = None if exact else self._finished(fragment, ranked)
+        found = text_rows(self.lattice, base, before, lead, fragment, bool(exact) or finished is not None)
+        later = [*found.exact, *found.others]
         try:
             card = self.lattice.search(text).card
         except ErsmError as error:
-            finished = None if exact else self._finished(fragment, ranked)
-            if finished is None:
-                yield Row(str(error), "problem")
-            else:
+            if finished is not None and not found.exact:
                 ranked = [finished, *(concept for concept in ranked if concept != finished)]
+            elif later and not exact:
+                yield later.pop(0)
+            else:
+                yield Row(str(error), "problem")
         else:
             if not (ranked and exact == ranked[:1] and lead in ("", "!")):
                 yield Row(text.strip(", ") or ANY, aside="as typed" if fragment else "", card=card, value=ended(text))
+        if finished is None and not exact:  # what holds the text comes before what is only spelled like it
+            yield from later
+            later = []
         for concept in ranked:
             card = tally.card - int(tally.cards[concept]) if lead.rstrip().endswith("!") else int(tally.cards[concept])
             value = f"{before}{lead}{visible(names[concept])}, "
             yield Row(lead + names[concept], "" if card else "dim", card=card, concept=concept, value=value)
+        yield from later
         if fragment and not re.search("[=<>~]", fragment):
             yield from self._column_tests(before + lead, fragment.strip())
 
@@ -109,14 +119,9 @@ class Completer:
         return next((concept for concept in ranked if fits(self._spellings[concept], text)), None)
 
     def _column_tests(self, before: str, fragment: str) -> Iterable[Row]:
-        columns, exact = self.lattice.counts.columns, self._schema.finder.exact
-        for column, order in columns.items():
+        for column, order in self.lattice.counts.columns.items():
             if fragment.casefold() in column.casefold():
                 test, aside = (
                     (f"{quoted(column)}~", "has the text…") if order == "text" else (f"{quoted(column)}>", "is over…")
                 )
                 yield Row(test, aside=aside, value=before + visible(test))
-        for column, order in columns.items():
-            if order == "text" and quoted(column) not in exact:
-                test = f"{quoted(column)}~{quoted(unquoted(fragment))}"
-                yield Row(test, aside="text search", value=f"{before}{visible(test)}, ")

@@ -1,9 +1,9 @@
 """The Grid tab's pane: a shaded cross table."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from ersm.frontend import TOTAL, Grid, Pivot, PivotColumn, Space, counted, rounded_text
 from ersm_tui.content.pivot import ShadedPivot, count_grid, lay_out
@@ -117,7 +117,7 @@ class GridPane(Pane):
             place = f" · slice {pivot.slices.index(page) + 1} of {len(pivot.slices)} · "
             title += [(place, "dim"), (f"{axes[2]}: {pivot.cells.labels[2][page[0]]}", "heading")]
         if pivot.cells.target is not None:
-            title.append((" · ± overall, dim if it could be chance", "dim"))
+            title.append((" · ± the total; dim could be chance", "dim"))
         return title
 
     def draw(self, width: int, height: int, is_focused: bool, marks: Collection[Space]) -> list[Line]:
@@ -132,26 +132,21 @@ class GridPane(Pane):
         rows = all_rows[self._first_row : self._first_row + self._rows_shown]
         label_width = min(width // 3, max(width_of(labels[row]) for row in all_rows[:1000])) + 2
 
-        room = width - label_width - 2
+        room = max(0, width - label_width - 2)
         measured = list(dict.fromkeys([*rows, *all_rows[:_MEASURED_ROWS], TOTAL]))
         columns = self._fitting(shaded, measured, room, cursor if is_focused else None)
         self._starts = list(accumulate((size for size, _ in columns[:-1]), initial=label_width))
         shown = pivot.columns[self._first_column :][: len(columns)]
 
-        def header(titles: Sequence[str], style: str) -> Line:
-            cells = [
-                (f" {fit(title, size - 2, True)} ", style) for title, (size, _) in zip(titles, columns, strict=True)
-            ]
-            return [(("‹" if self._first_column else "").ljust(label_width), "dim"), *cells]
-
-        lines = [self._title(pivot)]
+        sizes = {column: size for column, (size, _) in zip(shown, columns, strict=True)}
+        lines, edge = [self._title(pivot)], ("‹" if self._first_column else "").ljust(label_width)
         if names_figures:
-            is_first = [at == 0 or column.figure is not shown[at - 1].figure for at, column in enumerate(shown)]
-            lines.append(
-                header([c.figure.name if first else "" for c, first in zip(shown, is_first, strict=True)], "dim")
-            )
-        more = [("›", "dim")] if shown[-1] is not pivot.columns[-1] else []
-        lines.append([*header([self._column_title(pivot, column) for column in shown], "column"), *more])
+            spans = [
+                (figure, sum(map(sizes.__getitem__, group))) for figure, group in groupby(shown, lambda c: c.figure)
+            ]
+            lines.append([(" " * label_width, ""), *((fit(f" │{f.name}", size), "dim") for f, size in spans)])
+        titles = [(f" {fit(self._column_title(pivot, c), size - 2, True)} ", "column") for c, size in sizes.items()]
+        lines.append([(edge, "dim"), *titles, ("" if shown[-1] is pivot.columns[-1] else "›", "dim")])
         for at, row in enumerate(rows):
             line = [("▸" if row == cursor[0] else " ", "key"), (fit(labels[row], label_width - 1), "column")]
             lines.append(line + [span for _, cells in columns for span in cells[at]])

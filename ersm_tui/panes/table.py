@@ -18,6 +18,7 @@ class TablePane(ListPane):
         super().__init__(worker)
         self.first_column = 1
         self.sorting: Sorting | None = None
+        self.marked_rows: Collection[str] = ()
         self._widths: dict[int, int] = {}
 
     def move(self, across: int, down: int) -> None:
@@ -58,4 +59,6 @@ class TablePane(ListPane):
             (fit(row.cells[at], size) + "  ", row.style or ("" if at else "column"))
             for at, size in self._widths.items()
         ]
+        if row.resource and row.resource.id in self.marked_rows:
+            cells[0] = f"{cells[0][0][:-2]}◆ ", "mark"
         return fit_line(cells, width)

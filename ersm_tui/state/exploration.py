@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ersm.frontend import ALL_ROWS, DELTA, ErsmError, Label, Lattice, Sorting, Space, Target, Wording, hit_key, quoted
+from ersm.frontend import ALL_ROWS, DELTA, ErsmError, Label, Lattice, Sorting, Space, Target, Wording, hit_key
 from ersm_tui.state.grid import GridSettings
 from ersm_tui.state.ranking import RankSettings
 
@@ -55,6 +55,7 @@ class Exploration:
     past: tuple[Terms, ...] = ()
     future: tuple[Terms, ...] = ()
     marks: tuple[Place, ...] = ()
+    marked_rows: tuple[str, ...] = ()  # ids
     delta: float = DELTA
     weighted: bool = False
     order: str = "default"
@@ -70,8 +71,7 @@ class Exploration:
 
     @classmethod
     def start(cls, lattice: Lattice, space: str = "") -> Exploration:
-        grid = GridSettings(tuple(f"mean({quoted(column)})" for column in lattice.counts.measures))
-        return cls(lattice, Wording(lattice), find(lattice, space), grid=grid)
+        return cls(lattice, Wording(lattice), find(lattice, space), grid=GridSettings.usual(lattice))
 
     @property
     def space(self) -> Space:
@@ -89,7 +89,7 @@ class Exploration:
         target = self.lattice.target(text)
         if not target.overall.varies:
             raise ErsmError(f"{target.name} is the same for every row that has it, so it cannot be a target")
-        return replace(self, target=target)
+        return replace(self, target=target, grid=replace(self.grid, shows_target=True))
 
     def ignoring(self, names: Iterable[str]) -> Exploration:
         """With further columns or tags that findings take no terms from."""

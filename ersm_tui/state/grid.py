@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ersm.frontend import Lattice, quoted
+
 
 @dataclass(frozen=True)
 class GridSettings:
@@ -14,3 +16,8 @@ class GridSettings:
     sort: str | None = None
     descending: bool = False
     difference: tuple[str, ...] = ()  # two columns; or the first, while the second is being chosen
+
+    @classmethod
+    def usual(cls, lattice: Lattice) -> "GridSettings":
+        """The mean of each of the source's measures."""
+        return cls(tuple(f"mean({quoted(column)})" for column in lattice.counts.measures))

@@ -126,8 +126,9 @@ def _measure_choices(browser: Browser, kept: tuple[str, ...]) -> list[Choice]:
     columns = [column for column in counts.columns if counts.rules.get(column, {}).get("kind") != "mark"]
     numbers = [column for column in columns if counts.columns[column] == "number"]
     measures = [(function, column) for column in numbers for function in ("mean", "median", "sum", "min", "max")]
+    show = partial(_change, browser, shows_target=True, weighted=False)
     return [
-        Choice(f"{function} {column}", "", partial(_change, browser, measures=(*kept, f"{function}({quoted(column)})")))
+        Choice(f"{function} {column}", "", partial(show, measures=(*kept, f"{function}({quoted(column)})")))
         for function, column in [*measures, *(("distinct", column) for column in columns)]
     ]
 
@@ -138,6 +139,8 @@ def _amount(browser: Browser) -> None:
         Choice("rows", "how many", partial(size, weighted=False), "card count"),
         Choice("weight", "the sum of their weights", partial(size, weighted=True)),
     ]
+    if target := browser.state.target:
+        sizes.insert(0, Choice("target", target.name, partial(size, shows_target=True, weighted=False)))
     browser.show_tab(GridTab)
     browser.choose("show", [*sizes, *_measure_choices(browser, ())])
 

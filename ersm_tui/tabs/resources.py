@@ -27,11 +27,12 @@ class ResourcesTab(Tab):
 
     def load(self) -> None:
         state = self.browser.state
-        self.pane.sorting = state.sorting
+        self.pane.sorting, self.pane.marked_rows = state.sorting, state.marked_rows
         self.pane.load((state.place, state.sorting), lambda: _listing(state))
 
     def footer(self) -> Sequence[str]:
-        return "go:details", "search", "sort", "right:columns", "export", "switch:pane", "zoom"
+        space = "row_space:shared" if self.browser.state.marked_rows else "row_space:its space"
+        return "go:details", "search", "sort", "similar", space, "right:columns", "export", "switch:pane", "zoom"
 
     def go(self) -> bool:
         if (row := self.pane.row) and self.pane.listing:
