@@ -20,6 +20,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--one-seed", action="store_true", help="Run each test that repeats over seeds on its first.")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_repeat(item):
+        seed = item.callspec.params.get("seed") if hasattr(item, "callspec") else None
+        return seed != first_seeds.setdefault(item.nodeid.partition("[")[0], seed)
+
+    first_seeds = {}
+    if config.getoption("--one-seed"):
+        items[:] = [item for item in items if not is_repeat(item)]
+
+
 @pytest.fixture(autouse=True)
 def own_state_folder(tmp_path, monkeypatch):
     """No test sees or changes the bookmarks and keys of whoever runs it."""

@@ -25,6 +25,7 @@ from tests.browser.driver import browsing
 from tests.conftest import PENGUINS, ROOT, SAMPLES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUN = {"sh", "python", "console", "pycon"}
 
 
 def page(name):
@@ -42,7 +43,19 @@ def shell(script):
     return done.stdout
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def has_examples(path):
+    return any(language in RUN for language, _ in blocks(path.read_text()))
+
+
+def test_every_block_is_run_or_is_not_code():
+    for path in PAGES:
+        openings = re.findall(r"(?m)^ *```(.*)", path.read_text())[::2]
+        assert openings == [language for language, _ in blocks(path.read_text())], path
+        assert set(openings) <= RUN | {"bash", "text", "yaml"}, path
+    assert {"cli", "databases", "inputs", "python", "tour"} <= {path.stem for path in PAGES if has_examples(path)}
+
+
+@pytest.mark.parametrize("path", list(filter(has_examples, PAGES)), ids=lambda path: path.name)
 def test_examples(path, tmp_path, monkeypatch):
     shutil.copytree(SAMPLES, tmp_path / "samples")
     monkeypatch.chdir(tmp_path)
@@ -53,19 +66,23 @@ def test_examples(path, tmp_path, monkeypatch):
         elif language == "python":
             exec(code, names)
         elif language == "console":
+            assert code.startswith("$ ")
             for line, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", code, re.MULTILINE):
                 printed = shell(line)
                 assert doctest.OutputChecker().check_output(expected, printed, doctest.ELLIPSIS), printed
         elif language == "pycon":
             examples = doctest.DocTestParser().get_doctest(code, names, path.name, None, 0)
-            assert not doctest.DocTestRunner().run(examples).failed
+            failed, attempted = doctest.DocTestRunner().run(examples)
+            assert attempted and not failed
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links(path):
     for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]+))?\)", path.read_text()):
         text = (path.parent / (target or path.name)).read_text()
-        headings = [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in re.findall(r"(?m)^#+ (.*)", text)]
+        headings = [
+            re.sub(r"[^\w -]", "", name).lower().replace(" ", "-") for name in re.findall(r"(?m)^#+ (.*)", text)
+        ]
         assert not anchor or anchor in headings
 
 
@@ -80,10 +97,17 @@ async def test_the_tour(tmp_path, monkeypatch):
             assert expected in browser.text, f"{keys}\n{browser.text}"
 
 
+def test_the_commands_that_the_readme_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data.csv").write_text("carrier,origin\n" + "UA,JFK\nUA,EWR\nAA,JFK\n" * 5)
+    shown = re.findall(r"(?m)^ersm (?:build|search) [^#&\n]*", (ROOT / "README.md").read_text())
+    assert '"card": 5' in shell("\n".join(shown)) and (tmp_path / "lattice.idx").exists()
+
+
 def test_every_command_and_flag_has_an_entry():
     group, browse = typer.main.get_command(commands.app), typer.main.get_command(launch.app)
     assert all(f"| `ersm {name} " in page("cli") for name in group.commands)
-    flags = {flag for own in (group, browse, *group.commands.values()) for each in own.params for flag in each.opts}
+    flags = {flag for tool in (group, browse, *group.commands.values()) for each in tool.params for flag in each.opts}
     written = set(re.findall(r"--?[a-z][a-z-]*", "".join(map(page, ["cli", "inputs", "databases", "keys"]))))
     assert {flag for flag in flags if flag.startswith("-")} <= written
 
