@@ -266,7 +266,7 @@ def _is_index(source: Any) -> bool:
 def _with_options(context: Context, options: ReadOptions, source: Any, notes: list[str]) -> Context:
     """An index is read already, so only its measures and the rules of single columns can still change."""
     defaults = ReadOptions()
-    for name in (field.name for field in fields(options) if field.name not in ("measures", "read_as")):
+    for name in (field.name for field in fields(options) if field.name not in ("measures", "read_as", "config")):
         if getattr(options, name) != getattr(defaults, name):
             raise ErsmError(f"{source} is an index, so --{name.replace('_', '-')} cannot apply; give it to ersm build")
     if options.read_as:

@@ -1,5 +1,6 @@
 """The browser, apart from the terminal: what is open, what has the focus, and what the worker is asked for."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -52,6 +53,9 @@ class Browser:
         self._has_told_of_memory = False
         memory.add_hit(state.place)
         self.say_caveats()
+        if changed := source.changed_files():
+            names = ", ".join(map(os.path.basename, changed))
+            self.say(f"This index is older than {names}{settings.hint('refresh', '; {} updates it')}.", "mark")
 
     @property
     def front(self) -> Tab:

@@ -1,7 +1,7 @@
 """Every feature of the browser. A new tab or group of commands is a module, and a line in `FEATURES`."""
 
 from ersm.frontend import Source
-from ersm_tui.actions import copying, export, finding, general, moving, operations, refresh, rows, target
+from ersm_tui.actions import columns, copying, export, finding, general, moving, operations, refresh, rows, target
 from ersm_tui.actions.help import help_feature
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
@@ -29,6 +29,7 @@ FEATURES: tuple[Feature, ...] = (
     copying.FEATURE,
     export.FEATURE,
     refresh.FEATURE,
+    columns.FEATURE,
     general.FEATURE,
     help_feature(lambda: FEATURES),
 )

@@ -10,7 +10,7 @@ from ersm.core.errors import Cancelled, ErsmError, describe, suggestions
 from ersm.core.files import replacing
 from ersm.core.progress import report, reporting_to
 from ersm.core.results import Record, Result, table_lines
-from ersm.core.text import counted, natural_key, rounded_text, visible
+from ersm.core.text import counted, natural_key, number_text, rounded_text, visible
 from ersm.diagram.diagram import Diagram
 from ersm.diagram.layout import arrange
 from ersm.explore.condition import parse_condition
@@ -105,6 +105,7 @@ __all__ = [
     "natural_key",
     "new_app",
     "no_spaces",
+    "number_text",
     "on_query",
     "p_text",
     "parse_amounts",

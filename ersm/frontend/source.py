@@ -76,6 +76,10 @@ class Source:
         """Brings an index up to date on disk, and returns the caveats. `open` then gives the new lattice."""
         return api.update(self.address).caveats
 
+    def changed_columns(self) -> list[str]:
+        """Those that `--read-as` or `with_column` has given a rule."""
+        return list(api.read_options(self.options).read_as or ())
+
     def with_column(self, lattice: Lattice, name: str, rule: Mapping[str, Any] | None) -> tuple["Source", Lattice]:
         """This source with one column read by another rule, or with None by its first one; and its new lattice.
 
@@ -110,10 +114,6 @@ class Source:
         return self.path != "-" and (
             os.path.isfile(self.address) or os.path.isdir(self.address) or not os.path.exists(self.address)
         )
-
-    @property
-    def is_regular_file(self) -> bool:
-        return os.path.isfile(self.address)
 
     @property
     def is_several_files(self) -> bool:

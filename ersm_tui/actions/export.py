@@ -1,13 +1,14 @@
 """Taking results away: a file."""
 
-import os
 from functools import partial
 from pathlib import Path
+from typing import IO
 
-from ersm.frontend import ErsmError, counted, replacing
+from ersm.frontend import counted
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
-from ersm_tui.prompts.prompt import Choice, Question
+from ersm_tui.prompts.prompt import Choice
+from ersm_tui.prompts.saving import Saving
 from ersm_tui.tabs.tab import Export
 
 
@@ -19,40 +20,16 @@ def _export(browser: Browser) -> None:
     if browser.front is not browser.panel:
         tabs.insert(0, browser.front)
     exports = [export for tab in dict.fromkeys(tabs) for export in tab.exports()]
-    browser.choose(
-        "export", [Choice(e.name, e.about, partial(_ask_name, browser, e, f"{e.name}.csv")) for e in exports]
-    )
+    browser.choose("export", [Choice(each.name, each.about, partial(_ask_name, browser, each)) for each in exports])
 
 
-def _ask_name(browser: Browser, export: Export, name: str) -> None:
-    hint = f"Writes {export.about}, as CSV or as JSON by the end of the name."
-    browser.ask(Question("file", name, hint, partial(_check_name, browser, export)))
-
-
-def _check_name(browser: Browser, export: Export, name: str) -> None:
-    path = Path(os.path.expanduser(name))
-
-    def is_taken() -> bool:
-        browser.source.check_not_input(path)
-        if path.suffix.lower() not in (".csv", ".json"):
-            raise ErsmError("the name must end in .csv or .json")
-        return path.exists()
-
-    def write() -> None:
-        browser.close_prompt()
-        browser.run(partial(_write, export, path), browser.say)
-
-    def ask_to_replace() -> None:
-        keep = Choice("no", "keep it", partial(_ask_name, browser, export, name))
-        browser.choose("replace?", [keep, Choice("yes", "replace it", write)], f"{path} exists.")
-
-    browser.run(is_taken, lambda exists: ask_to_replace() if exists else write())
-
-
-def _write(export: Export, path: Path) -> str:
-    with replacing(path, text=True) as file:
+def _ask_name(browser: Browser, export: Export) -> None:
+    def write(file: IO[str], path: Path) -> str:
         count = export.write(file, path.suffix.lower() == ".json")
-    return f"wrote {counted(count, 'row')} to {path}"
+        return f"wrote {counted(count, 'row')} to {path}"
+
+    hint = f"Writes {export.about}, as CSV or as JSON by the end of the name."
+    Saving(browser, hint, (".csv", ".json"), write).ask(f"{export.name}.csv")
 
 
 FEATURE = Feature(
