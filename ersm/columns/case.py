@@ -9,12 +9,16 @@ _LONGEST_CODE = 3  # letters: `mW` is not `MW`, nor `us` `US`
 
 
 def merge_case(
-    names: Collection[str], counts: Callable[[], Mapping[str, float]], declared: Collection[str], place: str
+    names: Collection[str],
+    counts: Callable[[], Mapping[str, float]],
+    declared: Collection[str],
+    place: str,
+    remedy: str = "",
 ) -> tuple[dict[str, str], list[Caveat]]:
     """The spelling to use for each name that is merged into another, and what to tell the user about `place`.
 
     The commonest spelling wins. `counts` gives how often each name occurs, and is called only if some are merged.
-    A name that a schema has `declared` is never respelled.
+    A name that a schema has `declared` is never respelled. `remedy` says how to merge short codes too.
     """
     if len({name.casefold() for name in names}) == len(names):
         return {}, []
@@ -30,11 +34,11 @@ def merge_case(
             continue
         winner = max([name for name in group if name in declared] or group, key=count_of.__getitem__)
         spellings |= {name: winner for name in group if name != winner and name not in declared}
-    return spellings, _caveats(spellings, count_of, codes, place)
+    return spellings, _caveats(spellings, count_of, codes, place, remedy)
 
 
 def _caveats(
-    spellings: Mapping[str, str], count_of: Mapping[str, float], codes: Sequence[Sequence[str]], place: str
+    spellings: Mapping[str, str], count_of: Mapping[str, float], codes: Sequence[Sequence[str]], place: str, remedy: str
 ) -> list[Caveat]:
     caveats = []
     if spellings:
@@ -46,5 +50,6 @@ def _caveats(
             )
         )
     if codes:
-        caveats.append(Caveat(f"{place}: short codes such as {codes[0][0]!r} and {codes[0][1]!r} stay apart"))
+        text = f"{place}: short codes such as {codes[0][0]!r} and {codes[0][1]!r} stay apart"
+        caveats.append(Caveat(f"{text}; {remedy}" if remedy else text))
     return caveats

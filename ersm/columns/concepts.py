@@ -141,7 +141,9 @@ class ConceptMaker:
             return totals
 
         names = {name for path in paths.values() for name in path}
-        spellings, caveats = merge_case(names, counts_of_names, self.rule.declared, self.column or "tags")
+        spellings, caveats = merge_case(
+            names, counts_of_names, self.rule.declared, self.column or "tags", "--lowercase merges them"
+        )
         self.notes.extend(caveats)
         return spellings
 

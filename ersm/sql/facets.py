@@ -15,13 +15,13 @@ from ersm.columns.lists import enclosure_pattern, split_cell
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.columns.strings import strings_of
 from ersm.core import limits
-from ersm.core.arrays import MASK_BITS, Array, integers, run_starts
-from ersm.core.text import number_text
+from ersm.core.arrays import MASK_BITS, Array, distinct, integers, run_starts
 from ersm.model.schema import SchemaBuilder
 from ersm.model.scope import Between
 from ersm.sql import syntax
 from ersm.sql.column import SqlColumn
 from ersm.sql.field import Raw
+from ersm.sql.numeric import numbers_in
 from ersm.sql.values import Values, too_many_values
 
 _MOST_STRIPPED = 8
@@ -69,25 +69,29 @@ def _range_facets(column: SqlColumn, maker: ConceptMaker) -> list[Facet]:
     floors = [*finest_limits(rule), math.inf]
     steps = [(column.engine.number(floor) if at else "", str(at)) for at, floor in enumerate(floors[:-1])]
     key = syntax.stepped(number, steps)
-    rows = relation.session.query(f"SELECT {key}, MIN({number}) {relation.rows(f'{number} IS NOT NULL')} GROUP BY 1")
-    examples = {at: float(least) for at, least in rows}
+    if column.values.is_complete:
+        held = numbers_in(column.values, rule)
+        used = distinct(np.searchsorted(floors, held[~np.isnan(held)], side="right") - 1).tolist()
+    else:
+        groups = f"SELECT {key} {relation.rows(f'{number} IS NOT NULL')} GROUP BY 1"
+        used = [int(at) for (at,) in relation.session.query(groups)]
 
     stray_field = replace(column.field, key=syntax.only_if(f"{number} IS NULL", column.field.key), indexed=None)
     strays = column.numeric.strays
     if strays is None:
         strays = Values.every(relation, stray_field, column.name)
-    texts = pa.concat_arrays([strings_of(map(number_text, examples.values())), strays.texts])
-    numbers = np.array([*examples.values(), *(math.nan for _ in strays.items)])
-    found = maker.concepts(texts, np.append(np.ones(len(examples)), strays.occurrences), numbers)
+    texts = pa.concat_arrays([strings_of(str(floors[at]) for at in used), strays.texts])
+    numbers = np.array([*(floors[at] for at in used), *(math.nan for _ in strays.items)])
+    found = maker.concepts(texts, np.append(np.ones(len(used)), strays.occurrences), numbers)
     concepts = np.full(len(steps), NO_CONCEPT)
-    concepts[list(examples)] = found[: len(examples)]
+    concepts[used] = found[: len(used)]
 
     def condition(entries: Array) -> str:
         runs = np.split(entries, run_starts(entries - np.arange(len(entries)))[1:])
         return syntax.any_of(column.between(Between(column.name, floors[run[0]], floors[run[-1] + 1])) for run in runs)
 
     ranges = Facet(key, concepts, lambda raw: [] if raw is None else [int(raw)], condition, column.engine.most_counted)
-    return [ranges, _value_facet(replace(strays, field=stray_field), found[len(examples) :])]
+    return [ranges, _value_facet(replace(strays, field=stray_field), found[len(used) :])]
 
 
 def _list_facet(column: SqlColumn, separator: str, maker: ConceptMaker) -> Facet:

@@ -24,7 +24,7 @@ _EXTREME = "[eE][-+]?(?:29|[3-9][0-9])[0-9]"  # near the ends of a float's range
 
 class Numeric(NamedTuple):
     sql: str  # NULL where a cell is no number
-    strays: Values | None  # those cells, if they had to be looked for
+    strays: Values | None  # all those cells, if they are known
 
 
 def numbers_in(values: Values, rule: Rule) -> Array:
@@ -42,7 +42,7 @@ def read_as_numbers(relation: Relation, values: Values, rule: Rule) -> Numeric:
     marks = _marks(values, rule)
     if values.is_complete or not values.field.is_textual:
         sql = _with_exceptions(_unchecked(values, rule, marks), values, rule)
-        return Numeric(sql, None)
+        return Numeric(sql, _strays(values, rule) if values.is_complete else None)
     while True:
         checked = _with_exceptions(_checked(values, rule, marks), values, rule)
         odd = Values.commonest(relation, values.field, limits.SQL_PROFILED_VALUES, f"{checked} IS NULL")
@@ -52,10 +52,12 @@ def read_as_numbers(relation: Relation, values: Values, rule: Rule) -> Numeric:
     if not odd.is_complete:
         return Numeric(checked, None)
     sql = _with_exceptions(_unchecked(values, rule, marks), values | odd, rule)
-    is_stray = np.isnan(numbers_in(odd, rule))
-    return Numeric(
-        sql, replace(odd, counts={odd.items[at]: odd.counts[odd.items[at]] for at in np.flatnonzero(is_stray)})
-    )
+    return Numeric(sql, _strays(odd, rule))
+
+
+def _strays(values: Values, rule: Rule) -> Values:
+    cells = (values.items[at] for at in np.flatnonzero(np.isnan(numbers_in(values, rule))))
+    return replace(values, counts={cell: values.counts[cell] for cell in cells})
 
 
 def _marks(values: Values, rule: Rule) -> set[str]:
@@ -87,7 +89,7 @@ def _checked(values: Values, rule: Rule, marks: set[str]) -> str:
     engine, key = values.engine, values.field.key
     is_number = engine.matches(engine.trimmed(key), number_pattern(rule.decimal, rule.units))
     if values.field.storage == "any":
-        is_number = f"TYPEOF({key}) IN ('integer', 'real') OR {is_number}"
+        is_number = f"{_is_typed(key, rule)} OR {is_number}"
     return syntax.only_if(is_number, _unchecked(values, rule, marks))
 
 
@@ -105,8 +107,13 @@ def _unchecked(values: Values, rule: Rule, marks: set[str]) -> str:
             text = f"REPLACE({text}, {engine.string(mark)}, {engine.string('-' if mark in MINUS_MARKS else '')})"
         number = engine.parsed(text if rule.decimal == "." else f"REPLACE({text}, ',', '.')")
     if storage == "any":
-        return f"CASE WHEN TYPEOF({key}) IN ('integer', 'real') THEN {_finite(values, key)} ELSE {number} END"
+        return f"CASE WHEN {_is_typed(key, rule)} THEN {_finite(values, key)} ELSE {number} END"
     return _finite(values, number) if storage in ("decimal", "float") else number
+
+
+def _is_typed(key: str, rule: Rule) -> str:
+    """Whether SQLite holds a cell as its number. Beside decimal commas, it has taken 1.234 for a fraction."""
+    return f"TYPEOF({key}) IN ('integer', 'real')" if rule.decimal == "." else f"TYPEOF({key}) = 'integer'"
 
 
 def _finite(values: Values, number: str) -> str:

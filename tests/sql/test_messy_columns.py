@@ -171,3 +171,9 @@ def test_an_index_of_a_table_is_updated_and_holds_no_password(database, tmp_path
     database.insert(name, pa.table({"kind": ["a"]}))
     assert bool(source.changed_files()) == (database.engine in ("sqlite", "duckdb"))
     assert ersm.update(index).search("a").card == 2
+
+
+@on("sqlite")
+def test_a_thousands_point_that_sqlite_took_for_a_decimal_one(database, live):
+    database.execute("CREATE TABLE t (x NUMERIC)", "INSERT INTO t VALUES ('1.234'), ('2,5'), ('1.000,5'), ('3')")
+    assert live("t").root.measure("x").sum == 1234 + 2.5 + 1000.5 + 3
