@@ -209,7 +209,9 @@ def test_text_tells_each_story_once():
     shown = [line for line in lines if "  if " in line]
     assert len(shown) == 20 and shown == [line for line in unfolded if line in shown]
     assert sum(line.endswith("then species=Gentoo") for line in unfolded[:21]) > 1
-    assert "no row has" in run("rules", BOOKS, "--basis").stdout
+    basis = run("rules", BOOKS, "--basis").stdout
+    assert "all rows have book and topic" in basis and "no row has" in basis
+    assert basis.count("topic") == 1
 
 
 @pytest.mark.parametrize(

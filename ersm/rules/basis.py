@@ -6,7 +6,7 @@ import numpy as np
 
 from ersm.backends.masks import bits_of
 from ersm.core import limits
-from ersm.core.arrays import Array, chunks
+from ersm.core.arrays import Array, chunks, integers
 from ersm.core.errors import LimitError
 from ersm.core.progress import report
 from ersm.explore.space import Space
@@ -20,6 +20,19 @@ from ersm.rules.search import with_room
 _SLICE, _INTERPRETED_SLICE = 20_000_000, 30_000
 _BATCH = 1024
 _ADVICE = "Choose fewer --facets or a narrower SPACE, or leave out --basis for the strongest rules."
+
+
+class Implication(Rule):
+    """In words, it leaves out what goes without saying: what all resources have, and a named concept's ancestors."""
+
+    def _worded(self, names: tuple[str, ...]) -> list[str]:
+        schema = self.among.lattice.schema
+        concepts = [schema.finder.exact[name] for name in names]
+        unsaid = set(schema.parents.take(integers(concepts)).items.tolist()).union(
+            self.among.intent if self.premise else ()
+        )
+        said = tuple(name for name, concept in zip(names, concepts, strict=True) if concept not in unsaid)
+        return super()._worded(said or names)
 
 
 class BasisRules(Rules):
@@ -64,7 +77,7 @@ class BasisRules(Rules):
             sides = (self._members(masks[order[batch]]) for masks in (self._premises, self._conclusions))
             for card, premise, conclusion in zip(self._cards[order[batch]].tolist(), *sides, strict=True):
                 lift = space.card / self._count(conclusion) if card else None
-                yield Rule(space, self._names(premise), self._names(conclusion), card, 1.0, lift, 0)
+                yield Implication(space, self._names(premise), self._names(conclusion), card, 1.0, lift, 0)
 
 
 def _implications(items: Items) -> tuple[Array, Array]:

@@ -17,6 +17,7 @@ _SAME_ROWS = 0.75  # the Jaccard similarity from which two rules tell one story
 _SAME_REASON = 0.6  # of a rule's resources, that an earlier rule with its conclusion must hold to make it old news
 # Of the resources, how many the rules from one column to another must cover. Two ranges seldom line up, so less.
 _FAMILY_SHARE, _NUMBERS_FAMILY_SHARE = 0.7, 0.4
+_SURE = 0.9
 _BATCH = 512
 _NAMED = 4
 
@@ -24,13 +25,14 @@ _NAMED = 4
 class _Picked(NamedTuple):
     conclusion: int
     card: int
+    is_sure: bool
     rows: Array
 
 
 class Folding:
     """Picks rules from tables that come strongest first. It leaves out a rule when
 
-    - nearly the same resources follow a rule that was picked, or most follow one with its conclusion;
+    - nearly the same resources follow a rule that was picked, or most follow a sure one with its conclusion;
     - it only narrows a range of its own premise;
     - it has two columns that mostly repeat each other, as an hour and a time do; or
     - it uses a second name for the very same resources.
@@ -114,13 +116,14 @@ class Folding:
             used = distinct(np.array([item for rule in telling.values() for item in rule], np.int64))
             bitmaps = self._items.rows.bitmaps(used)
             for at, rule in telling.items():
-                new = _Picked(rule[-1], int(part.cards[at]), np.bitwise_and.reduce(bitmaps[used.searchsorted(rule)]))
+                card, rows = int(part.cards[at]), np.bitwise_and.reduce(bitmaps[used.searchsorted(rule)])
+                new = _Picked(rule[-1], card, card >= _SURE * part.node_sizes[part.premises[at]], rows)
                 if not any(self._repeats(new, old) for old in self._picked):
                     self._picked.append(new)
                     yield batch.start + at
 
     def _repeats(self, new: _Picked, old: _Picked) -> bool:
-        if new.conclusion == old.conclusion:
+        if new.conclusion == old.conclusion and old.is_sure:
             return self._items.rows.count(new.rows & old.rows) >= _SAME_REASON * new.card
         if min(new.card, old.card) < _SAME_ROWS * max(new.card, old.card):
             return False

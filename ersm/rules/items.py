@@ -25,7 +25,9 @@ class Items:
         self.space, self.schema = space, space.lattice.schema
         cards, wanted = space.lattice.tally(space).cards, np.flatnonzero(is_wanted)
         by_name = integers(sorted(wanted.tolist(), key=self.schema.names.__getitem__))
-        by_rank = np.lexsort((self.schema.depths[by_name], -cards[by_name]))
+        # Of concepts with the same resources, the one with the shortest name is met first.
+        lengths = integers(len(self.schema.names[concept]) for concept in by_name.tolist())
+        by_rank = np.lexsort((lengths, self.schema.depths[by_name], -cards[by_name]))
         self.concepts: Array = by_name[by_rank]
         self.cards: Array = cards[self.concepts].astype(np.int64)
         self.name_ranks: Array = by_rank  # by item, its place in the order of names

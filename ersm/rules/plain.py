@@ -26,7 +26,7 @@ from ersm.rules.rule import Rule, Rules
 from ersm.rules.search import LONGEST_PREMISE, Budget, search_rules
 from ersm.rules.table import RuleTable
 
-_MINING_BYTES = 1 << 30
+_MINING_BYTES = 1 << 29
 _STEPS_A_PREMISE = 50
 _INTERPRETED_PREMISES = 3_000
 

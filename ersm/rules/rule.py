@@ -51,7 +51,11 @@ class Rule:
 
     @property
     def sentence(self) -> str:
-        return sentences.implication_text(self.premise, self.conclusion, self.card)
+        return sentences.implication_text(self._worded(self.premise), self._worded(self.conclusion), self.card)
+
+    def _worded(self, names: tuple[str, ...]) -> list[str]:
+        schema = self.among.lattice.schema
+        return [f"a known {name}" if schema.is_bare[schema.finder.exact[name]] else name for name in names]
 
     @property
     def figures(self) -> tuple[str, str, str, str]:

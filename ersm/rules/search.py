@@ -19,7 +19,6 @@ LONGEST_PREMISE = 40  # one that long has over 10 ** 12 parts, which are premise
 
 _FEW_ITEMS, _FEW_WORDS = 128, 1 << 22
 _SLICE, _INTERPRETED_SLICE = 50_000_000, 100_000
-_STEPS_A_UNIT = 4  # of the kernel's work, to one step of the interpreter's
 
 
 class Budget(NamedTuple):
@@ -46,11 +45,12 @@ def search_rules(items: Items, query: Query, floor: float, budget: Budget, keeps
         return RuleTable.empty(items)
     state = _first_state(items, count, query, keeps_all)
     registers = state.registers
+    SEARCH.expect(count * count * len(items.rows.word_shifts) // 4)  # even one premise may be too much to interpret
     while not registers[kernel.IS_DONE]:
         report("finding rules", state.tried[0] / count)
         state, before = with_room(state, _wanted_lengths(registers)), int(registers[kernel.WORK])
         SEARCH.run(state, floor, _SLICE if SEARCH.is_compiled else _INTERPRETED_SLICE)
-        SEARCH.expect((int(registers[kernel.WORK]) - before) // _STEPS_A_UNIT)
+        SEARCH.expect(int(registers[kernel.WORK]) - before)
         held = max(registers[kernel.ENTRIES], registers[kernel.WANTED_WORDS] // 4)
         if registers[kernel.RULES] > budget.rules or held > budget.entries or registers[kernel.WORK] > budget.steps:
             return None

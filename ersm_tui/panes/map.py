@@ -1,117 +1,147 @@
-"""The Map tab: the neighbourhood as a Hasse diagram (Zhuge and He §3.2)."""
+"""The Map's pane: a window on the picture, and a cursor that walks along its edges and levels."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from itertools import groupby
 
-from ersm.frontend import Space, rounded_text
-from ersm_tui.content.lattice import successors
-from ersm_tui.content.rows import Listing, Row, fixed
-from ersm_tui.content.spaces import SpaceRows
-from ersm_tui.lines import Line, fit, follow, shortened, width_of
-from ersm_tui.panes.lists import ListPane
-from ersm_tui.panes.pane import Window, waiting_lines
-from ersm_tui.worker import Worker
+from ersm.frontend import Space, Spaces
+from ersm_tui.content.rows import Row
+from ersm_tui.lines import Line, follow, line_width, spread, wrapped
+from ersm_tui.panes.map_picture import MapPicture
+from ersm_tui.panes.pane import Pane, Window, waiting_lines
+from ersm_tui.worker import Slot, Worker
 
-_NODE_WIDTH = 19
-_NODE_LINES = 4  # its edge, its name, its card, its weight and hits
-_MARGIN = 2
+_EDGE = 7  # columns that are kept in view on each side of the cursor
 
 
-def _nodes(rows: SpaceRows) -> Listing:
-    """Predecessors, this space, successors."""
-    state, space = rows.state, rows.state.space
-    if not space.card:
-        return Listing([], "No resources, so no map.")
-    above, below = space.predecessors, successors(state)
-    here = replace(rows.row(space, name=state.place.text or None), style="held")
-    return Listing([rows.section(above), fixed(here), rows.section(below)], start=len(above), spaces=[above, below])
-
-
-class MapPane(ListPane):
-    """A level that is too wide for the screen wraps into bands, which a trunk at the left joins."""
-
+class MapPane(Pane):
     def __init__(self, worker: Worker) -> None:
-        super().__init__(worker)
-        self._per_band, self._node_width, self._bands_shown = 4, _NODE_WIDTH, 1
+        self._made: Slot[MapPicture] = Slot(worker)
+        self._subject: object = None
+        self._last: MapPicture | None = None
+        self.picture: MapPicture | None = None
+        self.cursor = self._left = self._top = 0
+        self._height = 24
 
-    def load_around(self, rows: SpaceRows) -> None:
-        self._memory = rows.memory
-        self.load((rows.state.place, rows.state.order, rows.state.listed.below_min_card), lambda: _nodes(rows))
+    @property
+    def problem(self) -> str | None:
+        return self._made.problem
 
-    def _bands(self, listing: Listing) -> list[range]:
-        here, step = listing.start, self._per_band
-        levels = ((0, here), (here, here + 1), (here + 1, len(listing)))
-        return [range(first, min(first + step, stop)) for start, stop in levels for first in range(start, stop, step)]
+    @property
+    def row(self) -> Row | None:
+        return self.picture.content.nodes[self.cursor].row if self.picture and self.picture.xs else None
 
-    def move(self, across: int, down: int) -> None:
-        if self.listing and len(self.listing):
-            bands = self._bands(self.listing)
-            at = next(number for number, band in enumerate(bands) if self.cursor in band)
-            band = bands[max(0, min(at + down, len(bands) - 1))]
-            self.cursor = max(
-                0, min(band[min(self.cursor - bands[at].start, len(band) - 1)] + across, len(self.listing) - 1)
-            )
+    @property
+    def spaces(self) -> Sequence[Spaces]:
+        return [node.space.alone() for node in self.picture.content.nodes] if self.picture else ()
 
     @property
     def window(self) -> Window:
-        """In bands."""
-        return Window(self._first, self._bands_shown, len(self._bands(self.listing)) if self.listing else 0)
+        return Window(self._top, self._height, len(self.picture.cells) if self.picture else 0)
+
+    def retry(self) -> None:
+        self._made.retry()
+
+    def load(self, subject: object, key: object, make: Callable[[], MapPicture]) -> None:
+        """A new `subject` puts the cursor on the current space. A new `key` keeps it on its space, or on its level."""
+        self.picture = picture = self._made.want((subject, key), make)
+        if picture is None or picture is self._last:
+            return
+        last, cursor = self._last, picture.content.here
+        if last and last.xs and subject == self._subject:
+            spaces, space = [node.space for node in picture.content.nodes], last.content.nodes[self.cursor].space
+            on_level = self._level(picture, last.levels[self.cursor])
+            cursor = spaces.index(space) if space in spaces else on_level[0] if on_level else cursor
+        self._last, self._subject, self.cursor = picture, subject, cursor
+
+    @staticmethod
+    def _level(picture: MapPicture, level: int) -> list[int]:
+        return sorted((at for at, each in enumerate(picture.levels) if each == level), key=picture.xs.__getitem__)
+
+    def is_at_end(self, across: int) -> bool:
+        """Whether the cursor can go no further that way along its level."""
+        if not (picture := self.picture) or not picture.xs:
+            return False
+        return self.cursor == self._level(picture, picture.levels[self.cursor])[-1 if across > 0 else 0]
+
+    def move(self, across: int, down: int) -> None:
+        """Up and down follow an edge where there is one."""
+        if not (picture := self.picture) or not picture.xs:
+            return
+        level = self._level(picture, picture.levels[self.cursor])
+        self.cursor = level[max(0, min(level.index(self.cursor) + across, len(level) - 1))]
+        nodes, way = picture.content.nodes, 1 if down > 0 else -1
+        for _ in range(min(abs(down), len(nodes))):
+            here, x = picture.levels[self.cursor], picture.xs[self.cursor]
+            uppers = [at for at, node in enumerate(nodes) if self.cursor in node.below]
+            choices = (nodes[self.cursor].below if down > 0 else uppers) or self._level(picture, here + way)
+            if choices:
+                self.cursor = min(choices, key=lambda at: (abs(picture.levels[at] - here), abs(picture.xs[at] - x)))
 
     def scroll(self, rows: int) -> None:
-        self.move(0, rows)
+        self.move(0, round(rows / 4) or rows)
 
-    def title_at(self, x: int, y: int) -> None:
-        return None
+    def turn_page(self, pages: int) -> None:
+        self.scroll(pages * self._height)
 
     def point(self, x: int, y: int) -> None:
-        if self.listing and len(self.listing):
-            bands = self._bands(self.listing)
-            band = bands[min(self._first + y // _NODE_LINES, len(bands) - 1)]
-            self.cursor = band[max(0, min((x - _MARGIN) // self._node_width, len(band) - 1))]
+        if (picture := self.picture) and picture.xs:
+            x, y = x + self._left, y - 1 + self._top
+            self.cursor = min(
+                range(len(picture.xs)), key=lambda at: abs(picture.xs[at] - x) + 3 * abs(picture.ys[at] - y)
+            )
 
     def draw(self, width: int, height: int, is_focused: bool, marks: Collection[Space]) -> list[Line]:
-        listing = self.listing
-        if listing is None or self.problem or not len(listing):
-            return waiting_lines(self.problem or (listing.caption if listing else None), width)
-        widest_level = max(1, listing.start, len(listing) - listing.start - 1)
-        self._per_band = max(1, min(widest_level, (width - _MARGIN) // _NODE_WIDTH))
-        self._node_width = max(1, min(40, (width - _MARGIN) // self._per_band))
-        bands, shown = self._bands(listing), max(1, (height - 1) // _NODE_LINES)
-        self._height, self._bands_shown = (shown + 1) * self._per_band, shown
-        at = next(number for number, band in enumerate(bands) if self.cursor in band)
-        self._first = follow(self._first, at, shown, len(bands))
-        visible = bands[self._first : self._first + shown]
-        lines = [line for band in visible for line in self._band(listing, band, is_focused, marks)]
-        hidden = [f"↑ {visible[0].start:,} more"] * bool(visible[0].start)
-        hidden += [f"↓ {len(listing) - visible[-1].stop:,} more"] * (visible[-1].stop < len(listing))
-        legend = "   ".join([" ● new in this step", "○ seen in the last", *hidden])
-        return [*lines, *[[("", "")]] * (height - 1 - len(lines)), [(legend, "dim")]]
+        picture = self.picture
+        if picture is None or self.problem:
+            return waiting_lines(self.problem, width)
+        if not picture.xs:
+            return wrapped(picture.content.caption, width, "caption")
+        self._height, x, y = max(1, height - 2), picture.xs[self.cursor], picture.ys[self.cursor]
+        for column in (min(x + _EDGE, picture.width - 1), max(0, x - _EDGE)):
+            self._left = follow(self._left, column, width, picture.width)
+        for line in (min(y + 1, len(picture.cells) - 1), max(0, y - 2), y):
+            self._top = follow(self._top, line, self._height, len(picture.cells))
+        cells = {at: list(row) for at, row in enumerate(picture.cells) if self._top <= at < self._top + self._height}
+        for at, node in enumerate(picture.content.nodes):
+            if picture.ys[at] in cells and node.space in marks:
+                cells[picture.ys[at]][picture.xs[at]] = "◆", "mark"
+        extent = picture.extents[self.cursor]
+        cells[y][max(0, extent.start - 1)] = "▸", "key"
+        if is_focused:
+            cells[y][extent.start : x + 1] = [(text, "cursor") for text, _ in cells[y][extent.start : x + 1]]
+        lines = [_joined(row[self._left : self._left + width]) for row in cells.values()]
+        blank: list[Line] = [[] for _ in range(self._height - len(lines))]
+        return [self._caption(picture, width), *lines, *blank, _legend(picture, width)]
 
-    def _band(self, listing: Listing, band: range, is_focused: bool, marks: Collection[Space]) -> list[Line]:
-        """Edges run from under a predecessor, and to the top of a successor."""
-        here, size = listing.start, self._node_width
-        is_last = band.stop == len(listing)
-        nodes = [self._node(listing.rows.get(at), is_focused and at == self.cursor, marks) for at in band]
-        texts = [[span for node in nodes for span in node[line]] for line in range(_NODE_LINES - 1)]
-        if band.start < here:
-            trunk = [("│ " if band.start else "  ", "dim")]
-            edge = ("├─" if band.start else "┌─") + ("─" * (size - 1)).join("┴" * (len(band) - 1) + "┘")
-            return [*([*trunk, *text] for text in texts), [(edge, "dim")]]
-        trunk = [("  " if is_last else "│ ", "dim")]
-        if band.start == here:
-            corner = {(True, True): "├─", (True, False): "└─", (False, True): "┌─"}.get((here > 0, not is_last), "  ")
-            row = listing.rows.get(here)
-            name = self._node(row, is_focused and here == self.cursor, marks, size * self._per_band)[0]
-            return [[("│" * (here > 0), "dim")], [(corner, "dim"), *name], *([*trunk, *text] for text in texts[1:])]
-        edge = ("└─" if is_last else "├─") + ("─" * (size - 1)).join("┬" * (len(band) - 1) + "┐")
-        return [[(edge, "dim")], *([*trunk, *text] for text in texts)]
+    def _caption(self, picture: MapPicture, width: int) -> Line:
+        has_more_right = self._left + width < picture.width or picture.content.has_next_page
+        sides = (
+            ("←", self._left),
+            ("↑", self._top),
+            ("↓", self._top + self._height < len(picture.cells)),
+            ("→", has_more_right),
+        )
+        arrows = "".join(arrow for arrow, has_more in sides if has_more)
+        return spread(
+            [(f" {picture.content.caption}", "caption")], [(f"more {arrows} " if arrows else "", "dim")], width
+        )
 
-    def _node(self, row: Row | None, has_cursor: bool, marks: Collection[Space], size: int = 0) -> list[Line]:
-        size = size or self._node_width
-        if row is None or row.space is None:
-            return [[(fit("…", size), "dim")]] * (_NODE_LINES - 1)
-        dot = "◆" if row.space in marks else "○" if row.style == "old" else "●"
-        name = shortened(f"{dot} {row.text}", size - 1)
-        facts = (f"  card {row.card:,}", f"  w {rounded_text(row.weight)} hits {self._memory.hits_of(row.space)}")
-        title = [(name, "cursor" if has_cursor else row.style or "column"), (" " * (size - width_of(name)), "")]
-        return [title, *([(fit(fact, size), "dim" if row.style == "old" else "")] for fact in facts)]
+
+def _joined(cells: Line) -> Line:
+    if cells and not cells[0][0]:  # the second half of a wide character
+        cells = [(" ", ""), *cells[1:]]
+    return [("".join(text for text, _ in run), style) for style, run in groupby(cells, lambda cell: cell[1])]
+
+
+def _legend(picture: MapPicture, width: int) -> Line:
+    """As many keys as fit, the most useful first."""
+    nodes = picture.content.nodes
+    keys = [("★", "mark", "result")] if any(node.is_result for node in nodes) else []
+    keys += [("◉", "held", "here"), ("▅", "bar", "rows")]
+    keys += [("▅", "weight", "weight")] if picture.is_weighted else []
+    keys += [("▅", "held", "visits"), ("●", "", "new"), ("○", "", "seen in the last step")]
+    line: Line = []
+    for sign, style, meaning in keys:
+        if line_width(entry := [(f" {sign}", style), (f" {meaning} ", "dim")]) + line_width(line) <= width:
+            line += entry
+    return line
