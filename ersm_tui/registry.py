@@ -8,7 +8,7 @@ from ersm_tui.commands import Command, Feature
 from ersm_tui.settings import Settings
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.memory import Memory
-from ersm_tui.tabs import comparison, facets, findings, grid, map, resources, views
+from ersm_tui.tabs import comparison, facets, findings, grid, map, resources, rules, views
 from ersm_tui.tabs.lattice import LatticePanel
 from ersm_tui.worker import Worker
 
@@ -22,6 +22,7 @@ FEATURES: tuple[Feature, ...] = (
     grid.FEATURE,
     map.FEATURE,
     findings.FEATURE,
+    rules.FEATURE,
     target.FEATURE,
     comparison.FEATURE,
     rows.FEATURE,

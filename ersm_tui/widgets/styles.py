@@ -53,6 +53,8 @@ _ASCII = (
     str.maketrans("▸▹▾◆●○…›‹−×·δμ↑↓←→⇒", ">+-#*o~><-x.du^v<>>")
     | str.maketrans("│┃─┌└├┤┘┐┬┴┼", "|#-+++++++++")
     | str.maketrans("█▉▊▋▌▍▎▏░▒▓", "###===--.:*")
+    | str.maketrans("★◉", "!@")
+    | dict.fromkeys(range(0x2801, 0x2900), ".")  # the Map's edges, in braille
     | str.maketrans("▁▂▃▄▅▆▇–", "_.:-=+*-")
 )
 

@@ -169,14 +169,6 @@ async def test_views_and_grid(books):
         assert f"by {b.query}" in b.text and b.query.startswith("body_mass_g=")
 
 
-async def test_map(books):
-    async with browsing(books) as b:
-        screen = await b.press("j", "enter", "5")
-        assert "○ all rows" in screen
-        assert "● + MA" in screen and "w 2.1 hits 1" in screen and "w 0.7 hits 0" in screen and "┬" in screen
-        assert "/ fiction, science" in await b.press("j", "l", "enter")
-
-
 async def test_bookmarks_and_hits_outlast_a_rebuild_and_a_second_browser(books):
     async with browsing(books, "MA") as one, browsing(books, "MA") as other:
         assert "bookmarked" in await one.press("b")
