@@ -128,7 +128,7 @@ class ErsmApp(App[None], inherit_bindings=False):
         browser = self.browser
         self._sync()
         while self._held and not browser.is_done and not self._must_wait(self._held[0]):
-            browser.message = None
+            browser.begin_input()
             await self._handle(self._held.popleft())
             self._sync()
         if browser.copied:

@@ -51,6 +51,7 @@ class Browser:
         self._step: Slot[Callable[[], None]] = Slot(worker)
         self._listed_before: Sequence[Spaces] = ()
         self._has_told_of_memory = False
+        self._has_recounted = False  # since the last key
         memory.add_hit(state.place)
         self.say_caveats()
         if changed := source.changed_files():
@@ -161,6 +162,10 @@ class Browser:
         state = self.state
         pane.load((state.subject, key), lambda: make().with_columns(self.columns(state)))
 
+    def begin_input(self) -> None:
+        """Before each key or click."""
+        self.message, self._has_recounted = None, False
+
     def retry(self) -> None:
         for tab in (self.panel, *self.tabs):
             tab.pane.retry()
@@ -184,8 +189,19 @@ class Browser:
         if prompt := self.prompt:
             text = prompt.text
             self.suggestions.load(text, lambda: prompt.suggest(text))
-        else:
+        elif not (self.state.lattice.has_changed and self._recount()):
             self._load_tabs()
+
+    def _recount(self) -> bool:
+        """Counts a live table again, as its counts contradict each other. Returns False if it did so just now."""
+        if self._has_recounted:
+            self.say("The table is still changing, so these counts may disagree.", "problem")
+            return False
+        self._has_recounted = True
+        told = "The table has changed, so it was counted again."
+        told += self.settings.hint("refresh", " {} finds new values too.")
+        self.step(lambda state: state.refreshed(state.lattice.recounted()), lambda: self.say(told, "mark"))
+        return True
 
     def _load_tabs(self) -> None:
         state, place = self.state, self.state.place

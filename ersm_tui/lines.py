@@ -96,7 +96,13 @@ def spread(left: Line, right: Line, width: int) -> Line:
 
 
 def styled(line: Line, style: str) -> Line:
-    return [(text, style) for text, _ in line]
+    """The line in one style. Its links stay."""
+    return [(text, linked(style, old.partition(" ")[2])) for text, old in line]
+
+
+def linked(style: str, address: str) -> str:
+    """The style for a hyperlink to the address, if there is one."""
+    return f"{style} {address}" if address else style
 
 
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:

@@ -27,17 +27,12 @@ class Identity:
         names = [name for name in texts if _are_names(sample.cells[name])]
         self.name_columns = sorted(names, key=lambda name: (name != self.id_column, not _NAME_WORDS.search(name)))
         self.ids_are_names = self._counts.has_names and not sample.is_keyless and _are_names(sample.ids, 0.5)
-        self._columns = list(sample.cells)
+        self.columns = list(sample.cells)
 
     @property
     def name_column(self) -> str | None:
         """The column that names a resource better than its id does."""
         return None if self.ids_are_names or not self.name_columns else self.name_columns[0]
-
-    def columns(self) -> list[str]:
-        """All columns, those that identify a resource first."""
-        first = [name for name in (self.id_column, self.name_column) if name]
-        return list(dict.fromkeys([*first, *self._columns]))
 
     def name(self, resource: Resource) -> str | None:
         """None if it has only a number."""
@@ -57,7 +52,7 @@ class Identity:
             elif self.ids_are_names:
                 yield resource, ""
             else:
-                cells = [f"{c}={resource.cells[c]}" for c in varying or self._columns if resource.cells[c]]
+                cells = [f"{c}={resource.cells[c]}" for c in varying or self.columns if resource.cells[c]]
                 yield resource, ", ".join(cells[:_TELLING_CELLS])
 
 

@@ -2,7 +2,7 @@
 
 from ersm.api import build as build_lattice
 from ersm.api import update as update_index
-from ersm.backends.protocols import Label, Resource, Sorting, Tally
+from ersm.backends.protocols import Label, Page, Resource, Sorting, Tally
 from ersm.core import limits
 from ersm.core.arrays import Array, integers
 from ersm.core.cancel import Cancellation, checkpoint
@@ -21,6 +21,7 @@ from ersm.explore.similar import Similar
 from ersm.explore.space import Space, Spaces, View, no_spaces
 from ersm.explore.steps import Wider, narrower_steps, wider_steps
 from ersm.explore.user_state import UserState, hit_key
+from ersm.explore.votes import VotedResources, has_votes, voted_resources
 from ersm.explore.wording import ALL_ROWS, ANY, Wording
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
@@ -68,6 +69,7 @@ __all__ = [
     "Lattice",
     "Listener",
     "MeasureDifference",
+    "Page",
     "Pivot",
     "PivotColumn",
     "Population",
@@ -87,6 +89,7 @@ __all__ = [
     "UserState",
     "Version",
     "View",
+    "VotedResources",
     "Wider",
     "Wording",
     "arrange",
@@ -97,6 +100,7 @@ __all__ = [
     "counted",
     "describe",
     "export_lattice",
+    "has_votes",
     "hit_key",
     "integers",
     "lifts",
@@ -126,6 +130,7 @@ __all__ = [
     "unquoted",
     "update_index",
     "visible",
+    "voted_resources",
     "wider_steps",
     "with_source",
     "write_csv",

@@ -67,6 +67,11 @@ class Source:
         """The path or URL as it reads from any folder, without a password."""
         return api.address(self.path)
 
+    @property
+    def folder(self) -> str | None:
+        """Its address, if it is a folder."""
+        return self.address if os.path.isdir(self.address) else None
+
     def changed_files(self) -> list[str]:
         """For an index, the files that it was made from and that have changed since. Otherwise none."""
         path = Path(self.address)

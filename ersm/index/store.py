@@ -12,7 +12,7 @@ from ersm.core.arrays import Array, Ragged, Texts
 from ersm.core.errors import ErsmError
 from ersm.core.files import replacing
 from ersm.index import container
-from ersm.model.context import Block, Column, Context, Origin
+from ersm.model.context import Block, Column, Context, Origin, Votes
 from ersm.model.mined import Mined
 from ersm.model.names import Concept
 from ersm.model.schema import Schema
@@ -25,8 +25,21 @@ _RECORDS: dict[str, tuple[type, list[str]]] = {
     "Column": (Column, ["name", "codes", "values", "order", "numbers"]),
     "Context": (
         Context,
-        ["schema", "blocks", "positions", "weights", "ids", "columns", "measures", "tagged", "rules", "origin"],
+        [
+            "schema",
+            "blocks",
+            "positions",
+            "weights",
+            "ids",
+            "columns",
+            "measures",
+            "tagged",
+            "rules",
+            "origin",
+            "votes",
+        ],
     ),
+    "Votes": (Votes, ["concepts", "amounts", "totals"]),
     "Origin": (Origin, ["source", "options", "min_card", "stamps"]),
     "Mined": (
         Mined,

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ersm.core.arrays import Array, Ragged, run_starts
+from ersm.core.arrays import Array, Ragged, narrowed, run_starts
 from ersm.core.exact import ROUNDING_ERROR, rational
+from ersm.model.context import Votes
 from ersm.model.schema import Schema
 
 
@@ -20,9 +21,11 @@ class Taggings:
     user_weights: Array
 
 
-def categorize(taggings: Taggings, schema: Schema, resources: int, epsilon: float) -> Ragged:
-    if epsilon == 0 or not len(taggings.concepts):
-        return schema.with_ancestors(Ragged.from_pairs(taggings.resources, taggings.concepts, resources))
+def categorize(taggings: Taggings, schema: Schema, resources: int, epsilon: float) -> tuple[Ragged, Votes | None]:
+    """Each resource's concepts; and the votes for them, unless all come from one user."""
+    is_one_user = len(taggings.user_weights) < 2
+    if (epsilon == 0 and is_one_user) or not len(taggings.concepts):
+        return schema.with_ancestors(Ragged.from_pairs(taggings.resources, taggings.concepts, resources)), None
 
     user_count = len(taggings.user_weights)
     keys, label_of = np.unique(taggings.resources.astype(np.int64) * user_count + taggings.users, return_inverse=True)
@@ -39,16 +42,17 @@ def categorize(taggings: Taggings, schema: Schema, resources: int, epsilon: floa
 
     weights = taggings.user_weights
     with np.errstate(over="ignore", invalid="ignore"):
-        totals = labellers.mapped(weights).sums()[voted_resources]
-        mu = voters.mapped(weights).sums() / totals
-    holds = mu > epsilon
-    unsure = np.flatnonzero(~(np.abs(mu - epsilon) > ROUNDING_ERROR) | np.isinf(totals))
-    if len(unsure):
+        amounts, totals = voters.mapped(weights).sums(), labellers.mapped(weights).sums()
+        mu = amounts / totals[voted_resources]
+    holds = (mu > epsilon) | (epsilon == 0)
+    unsure = np.flatnonzero(~(np.abs(mu - epsilon) > ROUNDING_ERROR) | np.isinf(totals[voted_resources]))
+    if len(unsure) and epsilon > 0:
         whole, threshold = _whole_numbers(weights), rational(epsilon)
         for_concept = voters.take(unsure).mapped(whole).sums()
         in_all = labellers.mapped(whole).sums()[voted_resources[unsure]]
         holds[unsure] = for_concept * threshold.denominator > in_all * threshold.numerator
-    return Ragged.from_pairs(voted_resources[holds], voted_concepts[holds], resources)
+    held = Ragged(np.searchsorted(voted_resources[holds], np.arange(resources + 1)), narrowed(voted_concepts[holds]))
+    return held, None if is_one_user else Votes(held, Ragged(held.starts, amounts[holds]), totals)
 
 
 def _whole_numbers(weights: Array) -> Array:

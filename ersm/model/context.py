@@ -72,6 +72,18 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Votes:
+    """Where several users tagged: by resource, the weight of those who gave each of its concepts, and of them all."""
+
+    concepts: Ragged
+    amounts: Ragged  # in the same places as `concepts`
+    totals: Array
+
+    def subset(self, resources: Array) -> Votes:
+        return Votes(self.concepts.take(resources), self.amounts.take(resources), self.totals[resources])
+
+
+@dataclass(frozen=True)
 class Context:
     """Resources are numbered by falling weight, so topK is the first K members of any set."""
 
@@ -85,6 +97,7 @@ class Context:
     tagged: bool = False  # some concepts come from tags, which no column shows
     rules: dict[str, dict[str, Any]] = field(default_factory=dict)  # how each column was read; see `Plan.settled`
     origin: Origin | None = None
+    votes: Votes | None = None
     frame_index: Any = None  # of the pandas frame whose rows they are, by position; an index file does not keep it
 
     def __len__(self) -> int:
@@ -139,6 +152,7 @@ class Context:
             positions=self.positions[resources],
             weights=None if self.weights is None else self.weights[resources],
             ids=self.ids and taken(self.ids),
+            votes=self.votes and self.votes.subset(resources),
             columns=[taken(column) for column in self.columns],
         )
 

@@ -40,8 +40,10 @@ class ContextDraft:
             raise no_resources(name)
         schema = self.builder.finish()
         blocks = with_ancestors(self.blocks, schema)
+        votes = None
         if self.taggings:
-            blocks.append(Block.of(categorize(self.taggings, schema, count, epsilon)))
+            concepts, votes = categorize(self.taggings, schema, count, epsilon)
+            blocks.append(Block.of(concepts))
         compact = [
             Block(narrowed(block.codes), Ragged(block.classes.starts, narrowed(block.classes.items)))
             for block in disjoint(blocks, len(schema))
@@ -50,7 +52,9 @@ class ContextDraft:
         measures = self.plan.measures if self.plan else []
         positions = narrowed(self.positions)
         rules = (self.plan.settled() if self.plan else {}) | self.tag_rules
-        context = Context(schema, compact, positions, weights, self.ids, self.columns, measures, self.tagged, rules)
+        context = Context(
+            schema, compact, positions, weights, self.ids, self.columns, measures, self.tagged, rules, votes=votes
+        )
         return context.heaviest_first()
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from ersm.frontend import Resource, Space, Spaces
+from ersm.frontend import Resource, Sorting, Space, Spaces
 from ersm_tui.lines import Line
 from ersm_tui.state.exploration import Exploration
 
@@ -45,8 +45,9 @@ class Row:
     lacks: int | None = None  # the row stands for the part of here that does not have this concept
     resource: Resource | None = None
     note: str = ""  # the preview
-    value: str = ""  # what choosing it in a prompt gives
+    value: str = ""  # what choosing it in a prompt gives; elsewhere, what can be copied of it
     cells: Sequence[str] = ()  # in a table
+    links: Sequence[str] = ()  # for each cell, or else for the text: the address that it links to, if any
 
     @property
     def is_heading(self) -> bool:
@@ -89,6 +90,8 @@ class Listing:
     largest: tuple[int, float | None] = (0, None)  # the card, and the weight if shown, that fill a bar
     columns: Sequence[Column] = ()
     headers: Sequence[str] = ()  # of a table's cells
+    pinned: int = 1  # how many of them stay in view
+    sorting: Sorting | None = None  # of a table
     spaces: Sequence[Spaces] = ()  # that it lists
     is_tree: bool = False
     locate: Callable[[Row, object], int | None] = lambda *_: None  # where a row of the listing of that name now is

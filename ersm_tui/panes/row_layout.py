@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ersm.frontend import rounded_text
 from ersm_tui.content.rows import Listing, Row
-from ersm_tui.lines import Line, abbreviated, bar, cut, fit_line, line_width, shortened, spread, width_of
+from ersm_tui.lines import Line, abbreviated, bar, cut, fit_line, line_width, linked, shortened, spread, width_of
 
 _NAME_ROOM = 20  # below this, bars give way, and then lift to other columns
 _SMALLEST_ASIDE = 8
@@ -61,7 +61,8 @@ class RowLayout:
             summary = row.summary(room - self._summary_start - 1 - line_width(extras))
             return spread([*line, *summary], extras, self.width)
         if row.card is None:
-            return fit_line([*line, (row.text, row.style), (f"  {row.aside}" if row.aside else "", "dim")], self.width)
+            style = linked(row.style, row.links[0] if row.links else "")
+            return fit_line([*line, (row.text, style), (f"  {row.aside}" if row.aside else "", "dim")], self.width)
 
         figures: Line = []
         for figure in self._figures:

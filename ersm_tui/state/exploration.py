@@ -63,6 +63,7 @@ class Exploration:
     listed: ListSettings = ListSettings()
     facets: FacetSettings = FacetSettings()
     sorting: Sorting | None = None
+    by_mu: bool = False  # with no sorting, the resources are ordered by μ
     all_views: bool = False
     axes: Terms = ()
     target: Target | None = None

@@ -26,7 +26,7 @@ class TextPage(Tab):
         self.pane.show(self._listing)
 
     def footer(self) -> Sequence[str]:
-        return "down", "up", "leave:return"
+        return "down", "up", "copy_text:copy", "leave:return"
 
     def go(self) -> bool:
         if self.pane.row and self.pane.row.go:
@@ -35,10 +35,10 @@ class TextPage(Tab):
         return True
 
 
-def field_rows(name: str, text: str, width: int) -> list[Row]:
+def field_rows(name: str, text: str, width: int, link: str = "") -> list[Row]:
     """A name, with its text wrapped beside it, for a screen of that width."""
     indent = min(22, width // 3)
     lines = textwrap.wrap(visible(text), max(8, width - indent - 7)) or [""]
     if len(name) > indent:
         lines.insert(0, "")
-    return [Row(f"{'' if at else name:{indent}}  {line}") for at, line in enumerate(lines)]
+    return [Row(f"{'' if at else name:{indent}}  {line}", value=text, links=[link]) for at, line in enumerate(lines)]

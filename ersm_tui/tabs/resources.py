@@ -1,18 +1,17 @@
 """The Resources tab: the rows themselves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from ersm.frontend import Sorting, rounded_text, write_resources
+from ersm.frontend import Sorting, has_votes, visible, write_resources
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
-from ersm_tui.content.rows import Listing, Row, Section
+from ersm_tui.content.resources import MU, Resources
 from ersm_tui.panes.table import TablePane
 from ersm_tui.prompts.prompt import Choice, Prompt
 from ersm_tui.prompts.search import Search
-from ersm_tui.state.exploration import Exploration
 from ersm_tui.tabs.page import TextPage, field_rows
 from ersm_tui.tabs.tab import Export, Tab
 
@@ -26,9 +25,9 @@ class ResourcesTab(Tab):
         self.browser, self.pane = browser, TablePane(browser.worker)
 
     def load(self) -> None:
-        state = self.browser.state
-        self.pane.sorting, self.pane.marked_rows = state.sorting, state.marked_rows
-        self.pane.load((state.place, state.sorting), lambda: _listing(state))
+        state, source = self.browser.state, self.browser.source
+        self.pane.marked_rows = state.marked_rows
+        self.pane.load((state.place, state.sorting, state.by_mu), lambda: Resources(state, source.folder).listing())
 
     def footer(self) -> Sequence[str]:
         space = "row_space:shared" if self.browser.state.marked_rows else "row_space:its space"
@@ -36,19 +35,23 @@ class ResourcesTab(Tab):
 
     def go(self) -> bool:
         if (row := self.pane.row) and self.pane.listing:
-            cells = zip(self.pane.listing.headers, row.cells, strict=False)
-            lines = [line for name, cell in cells for line in field_rows(name, cell, self.browser.size[0])]
+            cells, width = zip(self.pane.listing.headers, row.cells, row.links, strict=False), self.browser.size[0]
+            lines = [line for name, cell, link in cells for line in field_rows(name, cell, width, link)]
             self.browser.show_page(TextPage(self.browser, row.text, lines))
         return True
 
     def filter_prompt(self) -> Prompt:
         return Search(self.browser)
 
-    def _sort(self, sorting: Sorting | None) -> None:
-        self.browser.adopt(replace(self.browser.state, sorting=sorting))
+    def _sort(self, sorting: Sorting | None, by_mu: bool = False) -> None:
+        self.browser.adopt(replace(self.browser.state, sorting=sorting, by_mu=by_mu))
 
     def sort_choices(self) -> list[Choice]:
         choices = [Choice("weight", "heaviest first, then as in the source", partial(self._sort, None))]
+        if has_votes(self.browser.state.lattice):
+            choices[0] = choices[0]._replace(about="heaviest first; with no weights, most votes first")
+            about = "the share of its users who gave the searched tags, highest first"
+            choices.append(Choice(MU, about, partial(self._sort, None, True), "mu votes"))
         for column in self.browser.state.lattice.counts.columns:
             choices.append(Choice(column, "ascending", partial(self._sort, Sorting(column))))
             choices.append(Choice(column, "descending", partial(self._sort, Sorting(column, True))))
@@ -58,36 +61,25 @@ class ResourcesTab(Tab):
         """A second click turns the order round."""
         state = self.browser.state
         is_column = title in state.lattice.counts.columns
-        self._sort(Sorting(title, state.sorting == Sorting(title)) if is_column else None)
+        self._sort(Sorting(title, state.sorting == Sorting(title)) if is_column else None, by_mu=title == MU)
 
     def exports(self) -> list[Export]:
         state = self.browser.state
 
         def write(file: IO[str], is_json: bool) -> int:
-            return write_resources(file, state.space.pages(0, None, *(state.sorting or ())), is_json)
+            return write_resources(file, Resources(state).pages(), is_json)
 
         return [Export("resources", "every resource here", write)]
 
 
-def _listing(state: Exploration) -> Listing:
-    space, is_weighted = state.space, state.lattice.counts.is_weighted
-    sort, descending = state.sorting or (None, False)
-    sample = next(space.pages(0, 8, sort, descending), None)
-    if sample is None:
-        return Listing([], "No resources.")
-    # An id that merely repeats cells gives way to a column.
-    id_column = next((name for name, cells in sample.cells.items() if cells == sample.ids or sample.is_keyless), None)
-    others = [name for name in sample.cells if name != id_column]
+def _has_text(browser: Browser) -> bool:
+    return isinstance(browser.front, ResourcesTab | TextPage) and bool(browser.row and browser.row.value)
 
-    def make(start: int, stop: int) -> Iterator[Row]:
-        for resource in space.resources(start, stop - start, sort, descending):
-            cells = [resource.id if id_column is None else resource.cells[id_column]]
-            if is_weighted:
-                cells.append(rounded_text(resource.weight))
-            yield Row(resource.id, cells=[*cells, *(resource.cells[name] for name in others)], resource=resource)
 
-    headers = [id_column or "id", *(["weight"] if is_weighted else []), *others]
-    return Listing([Section(space.card, make)], name=(state.place.terms, state.sorting), headers=headers)
+def _copy_text(browser: Browser) -> None:
+    if browser.row:
+        browser.copied = visible(browser.row.value)
+        browser.say(f"copied: {browser.copied}")
 
 
 FEATURE = Feature(
@@ -99,6 +91,14 @@ FEATURE = Feature(
             "the resources, heaviest first",
             lambda browser: browser.show_tab(ResourcesTab),
             "rows records table data head",
+        ),
+        Command(
+            "copy_text",
+            "~",
+            "Resources: copy the row's link or name; in its details, the cell",
+            _copy_text,
+            "url path",
+            _has_text,
         ),
     ],
     tab=ResourcesTab,

@@ -67,6 +67,9 @@ class Look(NamedTuple):
 
 @lru_cache(1024)
 def _style(look: Look, name: str) -> Style:
+    name, _, address = name.partition(" ")
+    if address:
+        return _style(look, name) + Style(underline=True, link=address)
     styles = _LIGHT if look.theme == "light" and look.has_colour else _DARK
     style = Style.parse(styles[""]) + Style.parse(styles[name])
     return style if look.has_colour else Style.parse(_DARK[""]) + style.without_color
