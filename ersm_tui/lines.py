@@ -105,6 +105,11 @@ def linked(style: str, address: str) -> str:
     return f"{style} {address}" if address else style
 
 
+def under_cursor(line: Line) -> Line:
+    """What could be chance stays dim there."""
+    return [(text, "cursor_chance" if style == "chance" else "cursor") for text, style in line]
+
+
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:
     parts = (part for line in text[:2000].split("\n") for part in textwrap.wrap(visible(line), max(1, width - 2)))
     return [[(" " + part, style)] for part in parts]

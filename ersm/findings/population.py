@@ -150,17 +150,24 @@ class Effects(Sequence[Effect]):
                 tails = self.population.log_tail(self.cards[groups], self.sums[groups], sign)
                 self._could_be_chance[groups] = tails > allowed
 
-    def order(self, low: bool = False, groups: Array | None = None) -> Array:
-        """Positions by falling mean, or with `low` by rising mean: among all groups, or in `groups`.
+    def take(self, groups: Array) -> "Effects":
+        """Those at these positions, still judged as part of the whole list."""
+        return Effects(self.population, self.cards[groups], self.sums[groups], self.listed)
+
+    @property
+    def spread(self) -> float:
+        """How far the groups' means are from each other, beyond what chance gives: the sum of z² − 1."""
+        return float((self.z[self._is_part] ** 2 - 1).sum())
+
+    def order(self, low: bool = False) -> Array:
+        """Positions by falling mean, or with `low` by rising mean.
 
         Those that could be chance stand between the clearly high and the clearly low, so that no tiny group leads.
         """
-        groups = np.arange(len(self)) if groups is None else groups
-        self._test(groups[~self._is_tested[groups]])
+        self._test(np.flatnonzero(~self._is_tested))
         sign = 1 if low else -1
-        side = np.where(self._could_be_chance[groups], 0, np.sign(self.z[groups]))
-        cards = self.cards[groups]
-        return np.lexsort((-cards, sign * np.nan_to_num(self.means[groups]), sign * side, cards == 0))
+        side = np.where(self._could_be_chance, 0, np.sign(self.z))
+        return np.lexsort((-self.cards, sign * np.nan_to_num(self.means), sign * side, self.cards == 0))
 
     def __len__(self) -> int:
         return len(self.cards)

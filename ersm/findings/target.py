@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from ersm.backends.protocols import Backend
-from ersm.core.arrays import NOTHING, Array
+from ersm.core.arrays import NOTHING, Array, integers
 from ersm.core.errors import ErsmError
 from ersm.explore.space import Owner, Space, Spaces
 from ersm.explore.sums import sums_of
 from ersm.findings.columns import ColumnConcepts
-from ersm.findings.population import Effect, Effects, Population
+from ersm.findings.population import Effect, Population
 from ersm.model.names import find_column, quoted, require_column, unquoted
 from ersm.model.scope import Has, any_of
 from ersm.model.variable import Indicator, SquaredDeviation, Variable
@@ -58,26 +58,35 @@ class Target:
             self._populations[space] = Population(space, self.variable, self.is_rate)
         return self._populations[space]
 
-    def effects_of_list(self, here: Space, spaces: Spaces) -> Effects:
-        """Beside `here` if the spaces divide it, and otherwise beside all resources. In the order of the arrays."""
-        is_inside = spaces.lattice.scope_key >= here.lattice.scope_key and bool((spaces.cards < here.card).all())
-        if is_inside:
-            intents = spaces.backend.intents(spaces.numbers)
-            is_inside = np.isin(intents.items, here.intent).sum() == len(spaces) * len(here.intent)
-        return (self.population(here) if is_inside else self.overall).of_spaces(spaces)
+    def order_of(self, here: Space, spaces: Spaces, low: bool = False) -> Array:
+        """Positions in the list's arrays, as `Effects.order` gives them. Steps by the target itself are last."""
+        intents = spaces.backend.intents(spaces.numbers)
+        have_here = np.isin(intents.items, here.intent).sum() == len(spaces) * len(here.intent)
+        if not (have_here and spaces.lattice.scope_key == here.lattice.scope_key and (spaces.cards < here.card).all()):
+            return self.overall.of_spaces(spaces).order(low)
+        order, excluded = (
+            self.population(here).of_spaces(spaces).order(low),
+            intents.where(np.isin(intents.items, self.excluded)),
+        )
+        owners = excluded.owners()
+        given_away = owners[here.lattice.tally(here).cards[excluded.items] == spaces.cards[owners]]
+        return order[np.argsort(np.isin(order, given_away), kind="stable")]
 
     def effects_from(self, here: Space, spaces: Sequence[Space]) -> list[Effect]:
         """For a page of any lists. A part of `here` is set beside it, and any other space beside all resources."""
         population, found = self.population(here), {}
+        cutting: dict[int, int] = {}
         batches: dict[tuple[Population, Owner, Backend], list[int]] = defaultdict(list)
         for at, space in enumerate(spaces):
             is_part = space.lies_in(here) and space.card < here.card
             if not space.card:
                 found[at] = self.overall.of(space)
             elif is_part and (concept := _cutting_concept(here, space)) is not None:
-                found[at] = population.by_concept()[concept]
+                cutting[at] = concept
             else:
                 batches[population if is_part else self.overall, space.lattice, space.backend].append(at)
+        if cutting:
+            found.update(zip(cutting, population.by_concept().take(integers(cutting.values())), strict=True))
         for (whole, lattice, backend), places in batches.items():
             batch = Spaces(lattice, backend, np.array([spaces[at].number for at in places]))
             listed = max(spaces[at].list_length for at in places)

@@ -16,9 +16,8 @@ from ersm.frontend import (
     p_text,
     rounded_text,
 )
-from ersm_tui.content.findings import share_text
 from ersm_tui.content.rows import Fold, Row
-from ersm_tui.lines import Line, bar
+from ersm_tui.lines import Line, bar, share_text
 from ersm_tui.state.exploration import Exploration, Terms
 
 _MOST_DOUBTFUL = 50
@@ -177,7 +176,7 @@ class ComparisonRows:
             name,
             "dim" if is_doubtful else "",
             aside,
-            figures=[self._figures([share_text(share) for share in shares], bars, ratio, is_doubtful)],
+            figures=[self._figures([_share_text(share) for share in shares], bars, ratio, is_doubtful)],
             go=partial(Exploration.search, space=(*contrast.terms[side], name)),
             fold=fold,
             depth=depth,
@@ -206,6 +205,11 @@ def _mean_text(mean: float | None) -> str:
     if mean is None:
         return "-"
     return rounded_text(float(f"{mean:.3g}") if abs(mean) < 100 else round(mean)).replace("-", "−", mean < 0)
+
+
+def _share_text(share: float) -> str:
+    """With a decimal for the small shares that an enrichment is about."""
+    return f"{share:.1%}" if 0.0005 <= share < 0.0995 else "<.1%" if 0 < share < 0.0005 else share_text(share)
 
 
 def _times(ratio: float) -> str:

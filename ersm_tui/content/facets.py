@@ -10,6 +10,7 @@ import numpy as np
 from ersm.frontend import NEARLY_ALL, Array, checkpoint, counted, lifts, natural_key
 from ersm_tui.content.rows import Column, Fold, Listing, Row, Section
 from ersm_tui.content.summaries import column_summary
+from ersm_tui.content.target import column_note, sorted_concepts
 from ersm_tui.lines import Line
 from ersm_tui.state.exploration import Exploration
 
@@ -60,9 +61,15 @@ class Facets:
             for at, entry in enumerate(entries[start:stop], start):
                 yield replace(self._row(entry), to_parent=at - entry.parent_at if entry.depth else 0)
 
-        def locate(row: Row, terms: object) -> int | None:
-            """A step starts at the top, unless it is to a concept that opens. Otherwise the cursor stays on its row."""
+        def locate(row: Row, name: object) -> int | None:
+            """A step starts at the top, unless it is to a concept that opens. So does a new order.
+
+            Otherwise the cursor stays on its row.
+            """
             concept = row.concept
+            terms, order = name if isinstance(name, tuple) else (None, self._settings.order)
+            if order != self._settings.order:
+                return None
             if terms != place.terms:
                 before = terms if isinstance(terms, tuple) else place.terms
                 added = (self._schema.finder.exact.get(term) for term in place.terms if term not in before)
@@ -82,7 +89,7 @@ class Facets:
             title=f"{title}, dead ends too" if self._settings.whole_schema else title,
             largest=(self._tally.card, None),
             columns=[Column("lift", 5, self._lift_cells)] if self._tally.card < self._overall.card else [],
-            name=None if self._is_flat else place.terms,
+            name=None if self._is_flat else (place.terms, self._settings.order),
             is_tree=not self._is_flat and not self._schema.is_flat,
             locate=(lambda *_: None) if self._is_flat else locate,
         )
@@ -100,6 +107,8 @@ class Facets:
         if not len(concepts):
             return concepts
         cards, order = self._tally.cards[concepts], self._settings.order
+        if (by_target := sorted_concepts(self._state, concepts, order)) is not None:
+            return by_target
         if order == "name":
             return np.array(sorted(concepts.tolist(), key=lambda concept: natural_key(names[concept])))
         if order == "lift":
@@ -213,7 +222,7 @@ class Facets:
             fold=Fold(name, is_open) if is_branch else None,
             depth=depth,
             concept=concept,
-            note=f"{name} · {ways}" if concept in self._columns else f"{name} · {shares}",
+            note=f"{name} · {ways + column_note(self._state, concept) if concept in self._columns else shares}",
         )
 
 

@@ -5,7 +5,8 @@ from functools import partial
 
 from ersm.frontend import Finding, Findings, counted, p_text
 from ersm_tui.content.rows import Row
-from ersm_tui.lines import Line, bar
+from ersm_tui.content.target import span_text
+from ersm_tui.lines import Line, bar, share_text
 from ersm_tui.state.exploration import Exploration
 
 OPTIONS = "options"  # the value of the row that shows them
@@ -61,7 +62,7 @@ class _Figures:
 
     def __init__(self, findings: Findings, bar_width: int) -> None:
         self._text, self._bar_width = findings.population.text, bar_width
-        self._is_rate, self._noun = findings.target.is_rate, findings.target.noun
+        self._population, self._noun = findings.population, findings.target.noun
         means = [findings.population.mean, *(finding.mean for finding in findings)]
         self._least, self._greatest = min(0, *means), max(0, *means)
         self._widths = (
@@ -71,8 +72,7 @@ class _Figures:
         )
 
     def _interval(self, interval: tuple[float, float]) -> str:
-        low, high = map(self._text, interval)
-        return f"{low.removesuffix('%')}–{high}" if self._is_rate else f"{low} to {high}"
+        return span_text(self._population, *interval, self._text)
 
     def _aligned(self, texts: Sequence[str], styles: Sequence[str]) -> Line:
         return [(f" {text:>{width}}", style) for text, width, style in zip(texts, self._widths, styles, strict=True)]
@@ -132,11 +132,3 @@ def _note(findings: Findings, finding: Finding) -> str:
     else:
         size += f" · {population.text(finding.mean - population.mean, signed=True)} from the mean"
     return f"{size} · z {finding.z:.1f}, p {p_text(finding.p)}"
-
-
-def share_text(share: float) -> str:
-    """A percentage that reads as 0% or 100% only if it is."""
-    percent = 100 * share
-    if 0 < percent < 0.1:
-        return "<.1%"
-    return f"{percent:.1f}%" if 0 < percent < 9.95 else f"{min(99, percent) if share < 1 - 1e-9 else percent:.0f}%"

@@ -1,17 +1,18 @@
 """The target on screen: its headline, its column in every list, and the orders that sort by it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
-from ersm.frontend import Array, Effect, Population, Spaces, counted
+from ersm.frontend import Array, Effect, Population, Spaces, Target, counted, integers
 from ersm_tui.content.rows import Column, Row
 from ersm_tui.lines import Line
-from ersm_tui.state.exploration import Exploration
+from ersm_tui.state.exploration import TARGET_ORDERS, Exploration
 
-TARGET_ORDERS = ("highest", "lowest")
 _RATE_WIDTH, _MEAN_WIDTH = 4, 5
+_RARE = 0.01  # of the rows
 
 
 def target_headlines(state: Exploration) -> list[Line]:
@@ -41,23 +42,29 @@ def effect_style(effect: Effect) -> str:
 
 
 def brief_text(population: Population, number: float | None, signed: bool = False) -> str:
-    """`Population.text`, in at most five characters."""
-    text = population.text(number, signed)
-    if number is None or population.is_rate or len(text) <= _MEAN_WIDTH:
-        return text
-    sign = "−" if number < 0 else "+" if signed else ""
-    thousands = min(4, max(0, int(np.log10(abs(number) * 1.0006)) // 3))
-    size, unit = abs(number) / 1000**thousands, ("", "k", "M", "G", "T")[thousands]
-    spellings = [f"{sign}{size:.{digits}g}{unit}" for digits in (3, 2, 1)]
-    spellings.append(f"{sign}{abs(number):.0e}".replace("e-0", "e-").replace("e+", "e"))
-    return next((each for each in spellings if len(each) <= _MEAN_WIDTH and "e+" not in each), spellings[-1])
+    """A rate, or a mean in at most five characters. Means have the same decimals, as many as their spread calls for."""
+    if number is None or population.is_rate or math.isnan(number):
+        return population.text(number, signed)
+    sign, size = "−" if number < 0 else "+" if signed else "", abs(number)
+    decimals = max(0, 2 - math.floor(math.log10(population.sd or size or 1)))
+    spellings = [f"{size:,.{digits}f}" for digits in range(min(decimals, 3), -1, -1)]
+    if decimals > 3 and size:  # so small that rounding could leave only zeros
+        spellings = [spelling for spelling in spellings if spelling.strip("0.")]
+    for power, unit in enumerate("kMGT", 1):
+        if size >= 0.9995 * 1000**power:
+            spellings += [f"{size / 1000**power:.{digits}f}{unit}" for digits in (2, 1, 0)]
+    spellings.append(f"{size:.0e}".replace("e-0", "e-"))
+    return sign + next((each for each in spellings if len(sign + each) <= _MEAN_WIDTH), spellings[-1])
 
 
 def effect_cell(population: Population, effect: Effect) -> Line:
     """The rate or mean and its difference from the whole, such as "43%  +16". It is dim if that could be chance."""
     style, width = effect_style(effect), _RATE_WIDTH if population.is_rate else _MEAN_WIDTH
     difference = brief_text(population, effect.difference, signed=True) if effect.difference else ""
-    return [(brief_text(population, effect.mean), "dim" if style == "dim" else ""), (f" {difference:>{width}}", style)]
+    mean = brief_text(population, effect.mean)
+    if style == "dim" and effect.difference:
+        return [(f"{mean} {difference:>{width}}", "chance")]
+    return [(mean, "dim" if style == "dim" else ""), (f" {difference:>{width}}", style)]
 
 
 def target_columns(state: Exploration) -> list[Column]:
@@ -68,18 +75,62 @@ def target_columns(state: Exploration) -> list[Column]:
 
 
 def _cells(state: Exploration, rows: Sequence[Row]) -> list[Line]:
+    """The effects of a page are tested together, which costs little more than one."""
     assert state.target is not None
-    here = state.target.population(state.space)
-    of_spaces = iter(state.target.effects_from(state.space, [row.space for row in rows if row.space]))
-
-    def cell(row: Row) -> Line:
+    here, cells = state.target.population(state.space), {}
+    spaces, concepts = {}, {}
+    for at, row in enumerate(rows):
         if row.space:
-            return effect_cell(here, next(of_spaces))
-        if row.lacks is not None:
-            return effect_cell(here, here.without(row.lacks))
-        return effect_cell(here, here.by_concept()[row.concept]) if row.card and row.concept is not None else []
+            spaces[at] = row.space
+        elif row.lacks is not None:
+            cells[at] = effect_cell(here, here.without(row.lacks))
+        elif row.concept is not None and row.card is None:
+            cells[at] = _column_cell(state.target, here, row.concept)
+        elif row.concept is not None and row.card:
+            concepts[at] = row.concept
+    effects = state.target.effects_from(state.space, list(spaces.values()))
+    if concepts:
+        effects += here.by_concept().take(integers(concepts.values()))
+    cells.update((at, effect_cell(here, effect)) for at, effect in zip([*spaces, *concepts], effects, strict=True))
+    return [cells.get(at, []) for at in range(len(rows))]
 
-    return [cell(row) for row in rows]
+
+def _values_of(target: Target, column: int) -> Array:
+    """The values just under a column, unless they give the target away."""
+    values = target.lattice.schema.children[column]
+    return np.asarray(values[~np.isin(values, target.excluded)])
+
+
+def _common_values(target: Target, here: Population, column: int) -> Array:
+    values = _values_of(target, column)
+    return np.asarray(values[here.by_concept().cards[values] > _RARE * here.card])
+
+
+def _column_cell(target: Target, here: Population, column: int) -> Line:
+    """From the lowest to the highest among a folded column's values. Rare values would only stretch that."""
+    common = here.by_concept().take(_common_values(target, here, column))
+    if len(common) < 2:
+        return []
+    style = "chance" if all(effect.could_be_chance for effect in common) else "heading"
+    return [(span_text(here, common.means.min(), common.means.max(), partial(brief_text, here)), style)]
+
+
+def column_note(state: Exploration, column: int) -> str:
+    """Names the ends of the range that a folded column shows, such as "rate 2.8% in Two year to 43% in Monthly"."""
+    if state.target is None:
+        return ""
+    here, concepts = state.target.population(state.space), state.lattice.schema.concepts
+    means = here.by_concept().means
+    common = sorted(_common_values(state.target, here, column).tolist(), key=means.__getitem__)
+    ends = [f"{brief_text(here, means[value])} in {concepts[value].value}" for value in common[:1] + common[-1:]]
+    return f" · {state.target.noun} {' to '.join(ends)}" if len(common) > 1 else ""
+
+
+def span_text(population: Population, low: float, high: float, text: Callable[[float], str]) -> str:
+    """Such as "63–69%", or "−3 to 12"."""
+    if population.is_rate:
+        return f"{text(low).removesuffix('%')}–{text(high)}"
+    return f"{text(low)} to {text(high)}"
 
 
 def target_orders(state: Exploration) -> dict[str, str]:
@@ -90,16 +141,22 @@ def target_orders(state: Exploration) -> dict[str, str]:
 
 
 def sorted_concepts(state: Exploration, concepts: Array, order: str) -> Array | None:
-    """The concepts by the target, with its own last. None unless `order` is one of `target_orders`."""
+    """Columns by how much the target varies among their values, then the rest by the target, with its own last.
+
+    None unless `order` is one of `target_orders`.
+    """
     if state.target is None or order not in TARGET_ORDERS:
         return None
-    effects = state.target.population(state.space).by_concept()
-    concepts = concepts[effects.order(order == "lowest", concepts)]
-    return concepts[np.argsort(np.isin(concepts, state.target.excluded), kind="stable")]
+    target, here = state.target, state.target.population(state.space)
+    is_column = state.lattice.schema.is_bare[concepts]
+    columns, others = concepts[is_column].tolist(), concepts[~is_column]
+    columns.sort(key=lambda column: -here.by_concept().take(_values_of(target, column)).spread)
+    concepts = np.concatenate([integers(columns), others[here.by_concept().take(others).order(order == "lowest")]])
+    return concepts[np.argsort(np.isin(concepts, target.excluded), kind="stable")]
 
 
 def space_order(state: Exploration, spaces: Spaces, order: str) -> Array | None:
     """Positions in the list's arrays, by the target. None unless `order` is one of `target_orders`."""
     if state.target is None or order not in TARGET_ORDERS:
         return None
-    return state.target.effects_of_list(state.space, spaces).order(order == "lowest")
+    return state.target.order_of(state.space, spaces, order == "lowest")

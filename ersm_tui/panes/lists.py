@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from ersm.frontend import Space, Spaces
 from ersm_tui.content.rows import Listing, Row
-from ersm_tui.lines import Line, follow, styled, wrapped
+from ersm_tui.lines import Line, follow, under_cursor, wrapped
 from ersm_tui.panes.pane import Pane, Window, waiting_lines
 from ersm_tui.panes.row_layout import RowLayout
 from ersm_tui.worker import Slot, Worker
@@ -110,7 +110,7 @@ class ListPane(Pane):
                 ("▸" if at == self.cursor and not row.is_heading else " ", "key"),
                 *self._line(self.listing, row, width - 1, marks),
             ]
-            lines.append(styled(line, "cursor") if at == self.cursor and is_focused and not row.is_heading else line)
+            lines.append(under_cursor(line) if at == self.cursor and is_focused and not row.is_heading else line)
         return lines
 
     def _layout_of(self, listing: Listing, width: int) -> RowLayout:

@@ -12,6 +12,7 @@ from ersm_tui.state.ranking import RankSettings
 
 Terms = tuple[str, ...]
 DELTAS = (0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1)
+TARGET_ORDERS = ("highest", "lowest")
 _HISTORY = 1000
 
 
@@ -86,7 +87,10 @@ class Exploration:
     def with_target(self, text: str | None) -> Exploration:
         """None clears it."""
         if text is None:
-            return replace(self, target=None)
+            order, facets = (
+                "default" if order in TARGET_ORDERS else order for order in (self.order, self.facets.order)
+            )
+            return replace(self, target=None, order=order).with_facets(order=facets)
         target = self.lattice.target(text)
         if not target.overall.varies:
             raise ErsmError(f"{target.name} is the same for every row that has it, so it cannot be a target")

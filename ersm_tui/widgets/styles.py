@@ -30,6 +30,8 @@ _DARK = {
     "weight": "magenta",
     "higher": "bold yellow",
     "lower": "bold cyan",
+    "chance": "dim",
+    "cursor_chance": "reverse dim",
     "side_a": "yellow",
     "side_b": "cyan",
 }
@@ -46,6 +48,8 @@ _LIGHT = _DARK | {
     "weight": "color(97)",
     "higher": "bold color(130)",
     "lower": "bold color(25)",
+    "chance": "color(242)",
+    "cursor_chance": "reverse color(242)",
     "side_a": "color(172)",
     "side_b": "color(32)",
 }

@@ -1,6 +1,7 @@
 """The target: naming it, and its figures in every list, against pandas."""
 
 import shutil
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -36,7 +37,7 @@ async def test_lists_show_means_and_dim_what_could_be_chance():
         assert browser.line("▸ species=Gentoo").endswith(f"{mean:,.0f} {mean - overall:+.0f}")
         assert not any(style.dim for style in styles_of(browser, "+874"))
         await browser.press("f", "ctrl+u", "=2009", "enter")
-        assert any(style.dim for style in styles_of(browser, "+8.54"))
+        assert [style.dim for style in styles_of(browser, "4,210    +9")] == [True, True]  # one is under the cursor
 
 
 async def test_one_key_makes_a_value_or_a_column_the_target_and_clears_it():
@@ -65,6 +66,29 @@ async def test_a_bad_target_stays_in_the_prompt_with_its_cause():
         assert "species=Gentoo" in await browser.press("*", "=gentooo", "enter")
         assert "cannot be a target" in await browser.press("ctrl+u", "=body_mass_g>0", "enter")
         assert browser.browser.prompt and browser.browser.state.target is None
+
+
+async def test_sorting_by_the_target_and_a_folded_column_s_range():
+    by_island = BIRDS.groupby("island").body_mass_g.mean().sort_values()
+    async with browsing(PENGUINS, size=(160, 48)) as browser:
+        await browser.press("*", "=body_mass_g", "enter", "o", "=lowest", "enter")
+        rows = browser.browser.tab.pane.listing.rows.values()
+        assert [row.text for row in rows if row.text in by_island] == list(by_island.index)
+        columns = [row.text for row in rows if not row.depth]
+        assert columns.index("species") < columns.index("sex") < columns.index("year") < columns.index("body_mass_g")
+
+        await browser.click("▾ island")
+        low, high = by_island.iloc[0], by_island.iloc[-1]
+        assert f"{low:,.0f} in Torgersen to {high:,.0f} in Biscoe" in await browser.press("left")
+        assert f"{low:,.0f} to {high:,.0f}" in browser.line("▹ island")
+
+        await browser.press("tab", "o", "=highest", "enter")
+        rows = [row for _, row in sorted(browser.browser.panel.pane.listing.rows.items()) if row.space]
+        means = [row.space.frame().body_mass_g.mean() for row in rows[:3]]
+        assert means == sorted(means, reverse=True) and means[0] > 5000
+        assert not any(row.text.startswith("+ body_mass_g") for row in rows[:10])
+        await browser.press("*", "enter")
+        assert browser.browser.state.order == browser.browser.state.facets.order == "default"
 
 
 async def test_the_target_survives_reading_again_or_is_reported_lost(tmp_path):
@@ -107,9 +131,10 @@ def test_a_tiny_group_does_not_lead_the_order():
 
 
 @pytest.mark.parametrize(
-    ("number", "signed", "text"),
-    [(5076, False, "5,076"), (-1234, True, "−1.2k"), (123456, False, "123k"), (999_700, False, "1M"),
-     (0.12345, True, "+0.12"), (0.00012, False, "1e-4"), (-456_000, True, "−456k"), (3e20, False, "3e+20")],
+    ("sd", "number", "signed", "text"),
+    [(800, 5076.4, False, "5,076"), (800, -1234, True, "−1.2k"), (800, 123456, False, "123k"), (45, 16, False, "16.0"),
+     (45, 0.364, True, "+0.4"), (1e6, 999_700, False, "1000k"), (0.3, 0.12345, True, "+0.12"), (0, 0, False, "0.00"),
+     (1e-4, 0.00012, False, "1e-4"), (1e6, -456_000, True, "−456k"), (1e20, 3e20, False, "3e+20")],
 )  # fmt: skip
-def test_a_mean_fits_five_cells(number, signed, text):
-    assert brief_text(ersm.open(PENGUINS).target("body_mass_g").overall, number, signed) == text
+def test_a_mean_fits_five_cells(sd, number, signed, text):
+    assert brief_text(SimpleNamespace(is_rate=False, sd=sd), number, signed) == text
