@@ -10,12 +10,13 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ersm.frontend import ErsmError, Source, Version, new_app, on_query, tell, with_source
+from ersm.frontend import ErsmError, Source, Version, limits, new_app, on_query, split_terms, tell, with_source
 from ersm_tui.actions.general import QUERIES
 from ersm_tui.crashes import restoring_terminal
 from ersm_tui.registry import TAB_NAMES, USUAL_KEYS
 from ersm_tui.settings import THEMES, load_settings
 from ersm_tui.state.exploration import Exploration
+from ersm_tui.state.ranking import RankSettings
 from ersm_tui.state.start_flags import StartFlags
 
 _HOW_TO_START = """ersm-tui browses tagged or tabular data. Give it a source:
@@ -33,6 +34,10 @@ def _grid_flag(metavar: str | None, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel="Grid")
 
 
+def _findings_flag(name: str, metavar: str | None, text: str, **bounds: Any) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Findings", **bounds)
+
+
 @app.command()
 @with_source
 def browse(
@@ -47,6 +52,14 @@ def browse(
     difference: Annotated[str | None, _grid_flag("A,B", "Show two columns, and B less A.")] = None,
     sort: Annotated[str | None, _grid_flag("COLUMN", "Order the grid, or on another tab the resources.")] = None,
     descending: Annotated[bool, typer.Option("--descending", help="Largest first.", rich_help_panel="Grid")] = False,
+    low: Annotated[bool, _findings_flag("--low", None, "Find where the target is lowest.")] = False,
+    depth: Annotated[
+        int, _findings_flag("--depth", "N", "The most terms.", min=1, max=limits.RANK_DEPTH)
+    ] = RankSettings.depth,
+    top: Annotated[int, _findings_flag("--top", "K", "How many findings.", min=1)] = RankSettings.top,
+    min_size: Annotated[int, _findings_flag("--min-size", "N", "The fewest rows.", min=1)] = RankSettings.min_size,
+    ignore: Annotated[list[str] | None, _findings_flag("--ignore", "A,B", "Take no terms from these.")] = None,
+    plain: Annotated[bool, _findings_flag("--plain", None, "The highest scores, however alike.")] = False,
     theme: Annotated[str | None, typer.Option(metavar="|".join(THEMES), help="The colours.")] = None,
     ascii: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII alone.")] = False,
     no_mouse: Annotated[bool, typer.Option("--no-mouse", help="Leave the mouse to the terminal.")] = False,
@@ -55,7 +68,8 @@ def browse(
     """Browse an index, a data file or a database table by keyboard."""
     if theme not in (None, *THEMES):
         raise ErsmError(f"--theme must be {' or '.join(THEMES)}, not {theme!r}")
-    flags = StartFlags(tab and tab.lower(), by or (), measure or (), show, share, difference, sort, descending)
+    ranking = RankSettings(low, depth, top, min_size, tuple(split_terms(", ".join(ignore or ()))), plain)
+    flags = StartFlags(tab and tab.lower(), by or (), measure or (), show, share, difference, sort, descending, ranking)
     if flags.tab not in (None, *TAB_NAMES):
         raise ErsmError(f"--tab must be one of {', '.join(TAB_NAMES)}, not {tab!r}")
     source = replace(source, on_caveat=lambda caveat: None)  # printing would spoil the screen

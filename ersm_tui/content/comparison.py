@@ -98,7 +98,10 @@ class ComparisonRows:
         for side, (name, card) in enumerate((comparison.a, comparison.b)):
             figures = [[(f"{counted(card, 'row')} ", "")]]
             go = partial(Exploration.search, space=contrast.terms[side])
-            yield Row(f"{'AB'[side]}: {name}", _SIDE_STYLES[side], figures=figures, go=go, note="Go to these rows")
+            only = f", and not {'BA'[side]}" if comparison.both else ""
+            yield Row(
+                f"{'AB'[side]}: {name}{only}", _SIDE_STYLES[side], figures=figures, go=go, note="Go to these rows"
+            )
         if comparison.both:
             yield Row(f"{counted(comparison.both, 'row')} in both, left out", "caption")
 

@@ -131,5 +131,7 @@ def _broken(row: Row, room: int) -> list[str]:
         if lines and width_of(f"{lines[-1]} {part}") < room:
             lines[-1] += f" {part}"
         else:
-            lines += textwrap.wrap(visible(part[:1000]), room - 1, max_lines=_MOST_LINES, placeholder="…")
+            lines += textwrap.wrap(
+                visible(part[:1000]), room - 1, subsequent_indent=" ", max_lines=_MOST_LINES, placeholder="…"
+            )
     return lines or [""]

@@ -26,7 +26,7 @@ class RankSettings:
         for name in ("depth", "top", "min_size"):
             if getattr(self, name) != getattr(RankSettings, name):
                 words += [f"--{name.replace('_', '-')}", str(getattr(self, name))]
-        return [*words, "--ignore", ",".join(self.ignore)] if self.ignore else words
+        return [*words, "--ignore", ", ".join(self.ignore)] if self.ignore else words
 
 
 def _can_ignore(lattice: Lattice, name: str) -> bool:

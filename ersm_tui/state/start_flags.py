@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ersm.frontend import ErsmError, Sorting, parse_amounts, quoted_value, require_column, split_terms, unquoted
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.grid import GridSettings
+from ersm_tui.state.ranking import RankSettings
 
 
 class StartFlags(NamedTuple):
@@ -18,6 +19,7 @@ class StartFlags(NamedTuple):
     difference: str | None = None
     sort: str | None = None
     descending: bool = False
+    ranking: RankSettings = RankSettings()
 
     @property
     def first_tab(self) -> str | None:
@@ -40,7 +42,9 @@ class StartFlags(NamedTuple):
         if len(axes) > 3 or len(pair) not in (0, 2):
             raise ErsmError("a grid has one to three axes, and a difference is of two columns")
         parse_amounts(measures, lattice.counts.columns)
-        return replace(state, axes=axes, grid=grid)
+        return replace(state, axes=axes, grid=grid, ranking=replace(self.ranking, ignore=())).ignoring(
+            self.ranking.ignore
+        )
 
 
 def start_flags(state: Exploration, tab: str, is_first_tab: bool) -> list[str]:

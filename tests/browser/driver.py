@@ -1,11 +1,14 @@
 """Drives the browser by its keys, and reads its screen."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
+from types import SimpleNamespace
 
+import pytest
 from textual import events
 
 from ersm.frontend import Source
+from ersm_tui import launch
 from ersm_tui.app import ErsmApp
 from ersm_tui.registry import USUAL_KEYS
 from ersm_tui.settings import load_settings
@@ -85,3 +88,16 @@ async def browsing(path, space="", size=(80, 24), min_card=None, **options):
         app.close_browser()
     if app.worker.faults:
         raise app.worker.faults[0]
+
+
+def launched(words, monkeypatch):
+    """The browser that an `ersm-tui` command line starts."""
+    started = []
+    monkeypatch.setattr(ErsmApp, "run", lambda self, **_: started.append(self.browser))
+    monkeypatch.setattr(launch.gc, "freeze", lambda: None)
+    monkeypatch.setattr(launch, "restoring_terminal", nullcontext)
+    terminal = SimpleNamespace(isatty=lambda: True)
+    monkeypatch.setattr(launch, "sys", SimpleNamespace(stdin=terminal, stderr=terminal))
+    with pytest.raises(SystemExit):
+        launch.app(words[1:])
+    return started[0]

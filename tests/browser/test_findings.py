@@ -1,6 +1,7 @@
 """The Findings tab, against the command line and pandas."""
 
 import json
+import shlex
 import threading
 
 import pandas as pd
@@ -9,7 +10,8 @@ import pytest
 from ersm.core import limits
 from ersm.core.progress import report
 from ersm.findings.choosing import Chooser
-from tests.browser.driver import browsing
+from ersm_tui.state.ranking import RankSettings
+from tests.browser.driver import browsing, launched
 from tests.conftest import PENGUINS, run_json
 
 BIRDS = pd.read_csv(PENGUINS)
@@ -61,6 +63,17 @@ async def test_each_option_gives_what_its_flag_does(keys, flags, tmp_path):
         await browser.press(*MASS, *keys)
         assert await exported(browser, tmp_path / "found.json") == ranked(*flags)
         assert browser.browser.state.ranking.arguments() == flags
+
+
+async def test_the_copied_command_restores_the_findings(monkeypatch):
+    async with browsing(PENGUINS, "Biscoe") as browser:
+        await browser.press(*MASS, "d", "f", "enter", "=flip", "enter", "f", "=ignore", "enter", "=sex=male", "enter")
+        await browser.press("f", "=plain", "enter", "f", "=least", "enter", "=20", "enter", "y")
+        words, before = shlex.split(browser.app.clipboard), browser.browser.state
+    started = launched(words, monkeypatch)
+    assert (started.state.target.name, started.focus.title) == ("mean(body_mass_g)", "Findings")
+    assert started.state.ranking == before.ranking
+    assert before.ranking == RankSettings(True, min_size=20, ignore=("flipper_length_mm", "sex=male"), plain=True)
 
 
 async def test_a_bad_number_stays_in_the_prompt():

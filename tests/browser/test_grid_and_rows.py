@@ -2,14 +2,11 @@
 
 import shlex
 import sqlite3
-from contextlib import closing, nullcontext
-from types import SimpleNamespace
+from contextlib import closing
 
 import pandas as pd
-import pytest
 
-from ersm_tui import app, launch
-from tests.browser.driver import browsing
+from tests.browser.driver import browsing, launched
 from tests.conftest import BOOKS, PENGUINS, SAMPLES
 
 FRAME = pd.read_csv(PENGUINS)
@@ -87,17 +84,10 @@ async def test_the_copied_command_restores_the_target_tab_and_grid(monkeypatch):
         await b.press("*", "=body_mass_g>4,000", "enter", "g", "=species, year", "enter", "%", "O")
         await b.press("V", "=mean bill_l", "enter", "D", "l", "D", "y")
         words, before = shlex.split(b.app.clipboard), b.browser.state
-    started = []
-    monkeypatch.setattr(app.ErsmApp, "run", lambda self, **_: started.append(self.browser))
-    monkeypatch.setattr(launch.gc, "freeze", lambda: None)
-    monkeypatch.setattr(launch, "restoring_terminal", nullcontext)
-    terminal = SimpleNamespace(isatty=lambda: True)
-    monkeypatch.setattr(launch, "sys", SimpleNamespace(stdin=terminal, stderr=terminal))
-    with pytest.raises(SystemExit):
-        launch.app(words[1:])
-    state = started[0].state
+    started = launched(words, monkeypatch)
+    state = started.state
     assert (state.place.terms, state.axes, state.grid) == (before.place.terms, before.axes, before.grid)
-    assert (state.target.name, started[0].focus.title) == ("body_mass_g>4000", "Grid")
+    assert (state.target.name, started.focus.title) == ("body_mass_g>4000", "Grid")
     assert state.grid.share and state.grid.sort and len(state.grid.difference) == 2
 
 
