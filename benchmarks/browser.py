@@ -22,8 +22,11 @@ from tests.terminal import Terminal
 
 RUNS = 3
 SIZE = (160, 48)
+BROWSER = [sys.executable, "-m", "ersm_tui"]
+VISIDATA = [sys.executable, "-m", "visidata", "--nothing", "--disp-menu=False"]
 STEPS = [("carrier", "UA", 58_665), ("origin", "JFK", 4_534), ("dest", "SFO", 2_475)]
 FACETS = ["carrier", "origin", "dest", "month", "hour"]
+_QUIET = 0.4  # seconds without output, after which a program is taken to be idle
 _EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -35,11 +38,12 @@ Empty().run()
 
 
 def browse(source: Path) -> list[float]:
-    """Seconds to the first usable screen, then for each step. A step's keys come at once, so nothing is prepared."""
-    with Terminal([sys.executable, "-m", "ersm_tui", source], SIZE) as terminal:
-        seconds = [terminal.wait_for("336,776 of 336,776", "Narrower", "▹ tailnum")]
+    """Seconds for each step. A step's keys come at once, so nothing is prepared."""
+    with Terminal([*BROWSER, source], SIZE) as terminal:
+        terminal.wait_for("336,776 of 336,776", "Narrower", "▹ tailnum")
+        seconds = []
         for column, value, card in STEPS:
-            terminal.settle()
+            terminal.settle(_QUIET)
             terminal.send(f"/{column}={value}\r")
             seconds.append(terminal.wait_for(f"{card:,} of 336,776", "Wider", "▹ tailnum"))
     return seconds
@@ -47,18 +51,18 @@ def browse(source: Path) -> list[float]:
 
 def visidata(source: Path) -> list[float]:
     """A step counts one column's values, and opens the rows of one."""
-    command = [sys.executable, "-m", "visidata", "--nothing", "--disp-menu=False", source]
-    with Terminal(command, SIZE) as terminal:
-        seconds = [terminal.wait_for(f"{336_776} rows")]
+    with Terminal([*VISIDATA, source], SIZE) as terminal:
+        terminal.wait_for(f"{336_776} rows")
+        seconds = []
         for column, value, card in STEPS:
-            terminal.settle()
+            terminal.settle(_QUIET)
             terminal.send(f"c^{column}$\n")
-            terminal.settle()
+            terminal.settle(_QUIET)
             terminal.send("F")
             counting = terminal.wait_for(f" {card}", "bins")
-            terminal.settle()
+            terminal.settle(_QUIET)
             terminal.send(f"/^{value}$\n")
-            terminal.settle()
+            terminal.settle(_QUIET)
             terminal.send("\n")
             seconds.append(counting + terminal.wait_for(f"{card} rows"))
     return seconds
@@ -68,8 +72,9 @@ def datasette(database: Path) -> list[float]:
     """Seconds for the page of each step, which a web browser would still have to draw."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    limits = ["--setting", "facet_time_limit_ms", "60000", "--setting", "sql_time_limit_ms", "60000"]
-    command = [sys.executable, "-m", "datasette", str(database), "-p", str(port), *limits]
+    command = [sys.executable, "-m", "datasette", str(database), "-p", str(port)]
+    for setting in {"facet_time_limit_ms": "60000", "sql_time_limit_ms": "60000", "suggest_facets": "off"}.items():
+        command += ["--setting", *setting]
     address = f"http://127.0.0.1:{port}/flights/flights?" + "&".join(f"_facet={name}" for name in FACETS)
     opener, seconds = build_opener(ProxyHandler({})), []
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
@@ -100,26 +105,25 @@ def flights_rows(folder: Path) -> Iterator[list[object]]:
         pandas.read_csv(csv).to_sql("flights", connection, index=False)
         connection.executescript("".join(f"CREATE INDEX by_{name} ON flights ({name});" for name in FACETS) + "ANALYZE")
     runs = [(browse(csv), browse(index), visidata(csv), datasette(database)) for _ in range(RUNS)]
-    on_demand, mined, sheets, pages = (medians(list(own)) for own in zip(*runs, strict=True))
-    yield ["first usable screen", on_demand[0], mined[0], sheets[0], times(sheets[0] / on_demand[0]), "", ""]
-    for (column, value, _), *ours, sheet, page in zip(STEPS, on_demand[1:], mined[1:], sheets[1:], pages, strict=True):
+    on_demand, mined, sheets, pages = (medians(list(program)) for program in zip(*runs, strict=True))
+    for (column, value, _), *ours, sheet, page in zip(STEPS, on_demand, mined, sheets, pages, strict=True):
         yield [f"+ {column}={value}", *ours, sheet, times(sheet / max(ours)), page, times(page / max(ours))]
 
 
 def terminal_rows(folder: Path) -> Iterator[list[object]]:
     ersm.build(CHESS, 1279).save(folder / "chess.idx")
     runs = []
-    for _ in range(2 * RUNS + 1):
+    for _ in range(5):
         with Terminal([sys.executable, "-c", _EMPTY_APP]) as terminal:
             empty = terminal.wait_for("painted")
-        with Terminal([sys.executable, "-m", "ersm_tui", folder / "chess.idx"]) as terminal:
+        with Terminal([*BROWSER, folder / "chess.idx"]) as terminal:
             runs.append([terminal.wait_for("3,196 of 3,196", "Narrower"), empty])
-            terminal.settle()
+            terminal.settle(_QUIET)
             before = len(terminal.received)
             terminal.settle(1)
             idle = len(terminal.received) - before
             terminal.send("j")
-            terminal.settle()
+            terminal.settle(_QUIET)
             moved = len(terminal.received) - before - idle
     ours, empty = medians(runs)
     yield [ours, empty, times(ours / empty), idle, moved]

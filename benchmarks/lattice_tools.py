@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 import ersm
-from benchmarks.measure import DATA, best_of, in_new_process, table, timed, times
+from benchmarks.measure import DATA, best_of, in_new_process, load_kernel, table, timed, times
 from ersm import api
 
 Rows = list[list[int]]
-PATIENCE = 60
+PATIENCE = 25
 CASES = [("cxt/zoo.ctx", 1), ("cxt/bob-ross.cxt", 1), ("cxt/segments.cxt", 1)]
-CASES += [("fimi/mushroom.dat", 813), ("fimi/chess.dat", 2237), ("fimi/mushroom.dat", 1), ("fimi/connect.dat", 33779)]
+CASES += [("fimi/mushroom.dat", 813), ("fimi/chess.dat", 2237)]
 
 
 def by_caspailleur(rows: Rows, min_card: int) -> tuple[tuple[int, int], float]:
@@ -58,6 +58,6 @@ def case_row(name: str, min_card: int) -> Iterator[object]:
 
 
 def main() -> None:
-    ersm.build(DATA / "fimi/chess.dat", 2000)  # loads the kernel
+    load_kernel()
     heading = "Data | min_card | Spaces | ersm, s | caspailleur, s | Faster by | concepts, s | Faster by"
     table(heading, (case_row(*case) for case in CASES))

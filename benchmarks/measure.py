@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import ersm
+
 T = TypeVar("T")
 Work = Callable[[], object]
 
@@ -52,6 +54,11 @@ def extra_megabytes(work: Work) -> float:
     at_rest = peak_megabytes()
     work()
     return peak_megabytes() - at_rest
+
+
+def load_kernel() -> None:
+    """So that no timing includes compiling the miner, or loading it."""
+    ersm.build(CHESS, 1598)
 
 
 def integer_rows(path: Path) -> list[list[int]]:
