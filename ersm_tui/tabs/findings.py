@@ -146,7 +146,7 @@ def _ignore(browser: Browser) -> None:
         ignore(sources[0])
         return
     choices = [Choice(name, f"in {counted(uses[name], 'finding')}", partial(ignore, name)) for name in sources]
-    browser.choose("ignore", choices, "Which of these gives the answer away?")
+    browser.choose("ignore", choices, f"What gives the answer away in {', '.join(tab.finding.words)}?")
 
 
 FEATURE = Feature(
