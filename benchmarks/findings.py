@@ -108,7 +108,15 @@ def plain_rows(folder: str) -> Iterator[list[Any]]:
         assert_same_scores(scores, their_scores)
         ratios.append(theirs / ours)
         others = [*expert_seconds(case, scores)] if case.columns == FLIGHT_COLUMNS else []
-        yield [case.name, case.depth, ours, theirs, times(ratios[-1]), *(others or ["", ""]), times(min(others) / ours) if others else ""]
+        yield [
+            case.name,
+            case.depth,
+            ours,
+            theirs,
+            times(ratios[-1]),
+            *(others or ["", ""]),
+            times(min(others) / ours) if others else "",
+        ]
     yield ["geometric mean", "", "", "", times(float(np.exp(np.log(ratios).mean()))), "", "", ""]
 
 
@@ -129,7 +137,9 @@ def expert_seconds(case: Case, scores: list[float]) -> tuple[float, float]:
 def against_building(folder: str) -> Iterator[list[Any]]:
     index = Path(folder, "flights.idx")
     build, rank = best_of(
-        2, python("-m", "ersm", "build", FLIGHTS, "-o", index), python("-m", "ersm", "rank", FLIGHTS, "--target", "arr_delay")
+        2,
+        python("-m", "ersm", "build", FLIGHTS, "-o", index),
+        python("-m", "ersm", "rank", FLIGHTS, "--target", "arr_delay"),
     )
     yield ["`ersm rank` on flights, every column", rank, "`ersm build`", build, times(build / rank)]
 
@@ -159,11 +169,19 @@ def against_scipy(folder: str) -> list[Any]:
     tables = [[[each.a, found.a.card - each.a], [each.b, found.b.card - each.b]] for each in found.concepts]
     expected, theirs = timed(lambda: [fisher_exact(each).pvalue for each in tables])
     assert np.allclose([each.p for each in found.concepts], expected, rtol=1e-6, atol=0)
-    return [f"`compare` of 60 genes, {len(tables):,} terms", ours, "`fisher_exact` for each", theirs, times(theirs / ours)]
+    return [
+        f"`compare` of 60 genes, {len(tables):,} terms",
+        ours,
+        "`fisher_exact` for each",
+        theirs,
+        times(theirs / ours),
+    ]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        heading = "`--plain` top 20 | Depth | ersm, s | pysubgroup, s | Faster by | numpy, s | pyfim, s | Than the faster"
+        heading = (
+            "`--plain` top 20 | Depth | ersm, s | pysubgroup, s | Faster by | numpy, s | pyfim, s | Than the faster"
+        )
         table(heading, plain_rows(folder))
         table("Work | ersm, s | Against | Its s | Faster by", [*against_building(folder), against_scipy(folder)])

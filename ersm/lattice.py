@@ -29,6 +29,7 @@ from ersm.explore.naming import Naming
 from ersm.explore.selection import SelectionParser
 from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
+from ersm.explore.sums import sums_of
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.comparing import Comparison, compare
 from ersm.findings.ranking import Findings, RankOptions, find_ignored, rank
@@ -238,6 +239,10 @@ class Lattice:
 
     def _count_variable(self, space: Space, variable: Variable) -> Tally:
         return space.lattice.counts.variable_tally(space.label, variable, self.tally(space))
+
+    def sums(self, spaces: Spaces, variable: Variable) -> tuple[Array, Array]:
+        """What `spaces.sums` keeps."""
+        return sums_of(spaces, variable)
 
     def measure_column(self, name: str) -> str:
         column = require_column(name, list(self.counts.columns), "measure")

@@ -149,7 +149,10 @@ def check_rank(lattice, rows, seed, trials=4):
             assert finding.space.card == sum(SPACES[space](rows[row]) for row in selected)
             sample = [float(numbers[row]) for row in held]
             if target == "mean(amount)" and len(set(sample)) > 1:
-                assert finding.interval == pytest.approx(tuple(stats.ttest_1samp(sample, 0).confidence_interval()))
+                low, high = stats.ttest_1samp(sample, 0).confidence_interval()
+                assert finding.interval == pytest.approx(
+                    (max(low, min(numbers.values())), min(high, max(numbers.values())))
+                )
 
 
 SIDES = SPACES | {

@@ -157,8 +157,18 @@ def test_progress_partial_findings_and_cancelling():
 
 
 def test_too_much_work_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "RANK_STEPS", 20_000)
-    assert "over 20,000 steps; try depth" in refusal("rank", PENGUINS, "--target", "sex=male")
+    monkeypatch.setattr(limits, "RANK_STEPS", 10_000)
+    assert "over 10,000 steps; try depth" in refusal("rank", PENGUINS, "--target", "sex=male")
+
+
+def test_hopeless_work_is_refused_early(monkeypatch):
+    rng = np.random.default_rng(0)
+    lattice = ersm.open(pd.DataFrame({f"x{at}": rng.integers(0, 6, 2000) for at in range(150)}))
+    monkeypatch.setattr(limits, "RANK_STEPS", 1_000_000_000)
+    shares = []
+    with reporting_to(lambda _, share: shares.append(share or 0)), pytest.raises(ersm.LimitError, match="try depth 2"):
+        lattice.rank(lattice.root, "x0")
+    assert 0 < max(shares) < 0.02
 
 
 @pytest.mark.parametrize(

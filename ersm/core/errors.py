@@ -11,6 +11,10 @@ class LimitError(ErsmError):
     """The input or the work passed a stated limit."""
 
 
+class TooManyRows(LimitError):
+    """A grouped count has more rows than may be fetched. Asking about fewer columns may work."""
+
+
 class DatabaseError(ErsmError):
     """A database could not be reached or refused a query. Trying again may work."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cache, partial
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ersm.core.errors import ErsmError
 from ersm.explore.condition import Quantity
 from ersm.explore.distance import exact_sum
 from ersm.explore.space import Spaces
-from ersm.explore.sums import means_of, sums_of
+from ersm.explore.sums import means_of
 from ersm.explore.user_state import hit_key
 
 _BATCH = 1 << 14
@@ -23,7 +22,6 @@ class ListFacts:
     def __init__(self, spaces: Spaces, hits: Mapping[str, int]) -> None:
         self._spaces = spaces
         self._hits = hits
-        self._sums = cache(partial(sums_of, spaces))
 
     def _label(self, position: int) -> Label:
         return self._spaces.at(np.array([position]))[0].label
@@ -39,7 +37,7 @@ class ListFacts:
     def values(self, quantity: Quantity) -> Array:
         spaces = self._spaces
         if quantity.column is not None:
-            known, sums = self._sums(spaces.lattice.measure_column(quantity.column))
+            known, sums = spaces.sums(spaces.lattice.measure_column(quantity.column))
             return sums if quantity.name == "sum" else means_of(known, sums)
         if quantity.name == "hits":
             if not self._hits:

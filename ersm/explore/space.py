@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple, Protocol, overload
 
@@ -61,6 +61,8 @@ class Owner(Protocol):
     def tally(self, space: Space) -> Tally: ...
 
     def variable_tally(self, space: Space, variable: Variable) -> Tally: ...
+
+    def sums(self, spaces: Spaces, variable: Variable) -> tuple[Array, Array]: ...
 
     def measure_column(self, name: str) -> str: ...
 
@@ -198,8 +200,12 @@ class Space:
         name = self.lattice.measure_column(column)
         if not self.card:
             return Measure(0.0, None)
-        (total,) = self.lattice.counts.totals(self.label, [name])
-        return Measure(tidy(total.sum), tidy(total.sum / total.known) if total.known else None)
+        if self._listed:
+            spaces, position = self._listed
+            known, total = (amounts[position].item() for amounts in spaces.sums(name))
+        else:
+            known, total = self.lattice.counts.totals(self.label, [name])[0][:2]
+        return Measure(tidy(total), tidy(total / known) if known else None)
 
     @property
     def measures(self) -> dict[str, Measure]:
@@ -284,6 +290,11 @@ class Spaces(Sequence[Space], Result):
     def dists(self) -> Array | None:
         return None if self.distance is None or self.meets is None else self.distance.to(self.numbers, self.meets)
 
+    @cached_property
+    def sums(self) -> Callable[[Variable], tuple[Array, Array]]:
+        """Gives, for each space, how many of its resources have a number for a variable, and their sum."""
+        return cache(partial(self.lattice.sums, self))
+
     def where(self, keep: Array) -> Spaces:
         meets = None if self.meets is None else self.meets[keep]
         return Spaces(self.lattice, self.backend, self.numbers[keep], self.distance, meets)
@@ -291,7 +302,8 @@ class Spaces(Sequence[Space], Result):
     def at(self, positions: Array) -> list[Space]:
         """The spaces at these positions of the arrays."""
         dists = [None] * len(positions) if self.dists is None else self.dists[positions].tolist()
-        listed = [(self, position) for position in positions.tolist()]
+        batch = self.where(positions)  # spaces that are read together have their measures summed together
+        listed = [(batch, position) for position in range(len(positions))]
         return spaces_at(self.lattice, self.backend, self.numbers[positions], dists, listed)
 
     def unordered(self) -> Iterator[Space]:

@@ -11,7 +11,7 @@ from ersm.core.arrays import Array
 from ersm.core.cancel import checkpoint
 from ersm.core.exact import ROUNDING_ERROR
 from ersm.findings.search import Candidates, Searcher, z_of_distinct
-from ersm.findings.terms import Terms, as_words
+from ersm.findings.terms import Term, Terms, as_words
 
 LEAST_Z = 3.0
 GAIN = 1.1  # times the z of each subset of a finding's terms
@@ -19,20 +19,43 @@ _FIRST_GUESS, _NEXT_GUESS = 0.97, 0.75
 
 
 class Choice(NamedTuple):
-    terms: tuple[int, ...]
+    terms: tuple[Term, ...]  # in the order of a view
     z: float
     card: int
-    holders: Array  # its rows, as words of bits
+    numbers: tuple[int, ...]  # of the terms, in the `Terms` that it was found in
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(sorted(term.name for term in self.terms))
+
+
+def tie_numbers(falling_z: Array) -> Array:
+    """Numbers that rise as z falls, and are equal where it differs only by rounding."""
+    return np.cumsum(-np.diff(falling_z, prepend=falling_z[:1]) > ROUNDING_ERROR * np.maximum(1, np.abs(falling_z)))
+
+
+def is_near(card: int, other_card: int, shared: int) -> bool:
+    """Whether the dist of two groups is under a half: they share more than half of their union."""
+    return 2 * shared > card + other_card - shared
 
 
 class Chooser:
-    """`cards` and `sums` are by row of `terms`: its resources, and the sum of their standardized targets."""
+    """`standardized` has, for each of the rows of `terms`, the sum of its resources' standardized targets."""
 
-    def __init__(
-        self, terms: Terms, cards: Array, sums: Array, min_size: int, depth: int, top: int, plain: bool
-    ) -> None:
-        self._terms, self._cards, self._depth, self._top, self._plain = terms, cards, depth, top, plain
-        self._searcher = Searcher(terms, cards, sums, min_size, depth, None if plain else GAIN)
+    def __init__(self, terms: Terms, standardized: Array, min_size: int, depth: int, top: int, plain: bool) -> None:
+        self.terms, self._cards, self._depth, self._top, self._plain = terms, terms.rows.cards, depth, top, plain
+        self._searcher = Searcher(terms, self._cards, standardized, min_size, depth, None if plain else GAIN)
+
+    def shortlist(self) -> list[Choice]:
+        """Every candidate that could be a finding, if those of other columns were to be added."""
+        if self._plain:
+            return list(self.deepening())[-1]
+        return list(self._gaining(self._searcher.find(self._depth, LEAST_Z), LEAST_Z))
+
+    def sums(self, choice: Choice) -> list[float]:
+        """The sum of each of the rows' variables over a group."""
+        members = np.flatnonzero(np.unpackbits(self._holders(choice.numbers).view(np.uint8)).view(bool))
+        return [float(by_row[members].sum()) for by_row in self.terms.rows.sums]
 
     def deepening(self) -> Iterator[list[Choice]]:
         """The choice among candidates of one term, of up to two, and so on. Only the last is exact.
@@ -53,16 +76,15 @@ class Chooser:
     def _choose(self, depth: int, least_z: float) -> list[Choice]:
         if self._plain:
             return self._distinct(self._searcher.find(depth, least_z, lambda found: z_of_distinct(found, self._top)))
-        return self._news(self._searcher.find(depth, least_z), least_z)
+        return self._far_apart(self._gaining(self._searcher.find(depth, least_z), least_z))
 
     def _in_order(self, candidates: Candidates) -> Iterator[tuple[tuple[int, ...], float, int]]:
         """Terms, z and card: by falling z, then fewer terms, then names."""
         order = np.argsort(-candidates.z)
-        z = candidates.z[order]
-        ties = np.cumsum(-np.diff(z, prepend=z[:1]) > ROUNDING_ERROR * np.maximum(1, np.abs(z)))
+        ties = tie_numbers(candidates.z[order])
         used = np.flatnonzero(np.bincount(candidates.terms.ravel() + 1)[1:]).tolist()
-        rank_of = np.full(len(self._terms.selectors) + 1, -1)
-        rank_of[sorted(used, key=lambda term: self._terms.term(term).name)] = np.arange(len(used))
+        rank_of = np.full(len(self.terms.selectors) + 1, -1)
+        rank_of[sorted(used, key=lambda term: self.terms.term(term).name)] = np.arange(len(used))
         ranks = np.sort(rank_of[candidates.terms[order]], axis=1)  # shorter ones begin with −1, so they sort first
         order = order[np.lexsort((*ranks.T[::-1], ties))]
         for at in order:
@@ -71,33 +93,44 @@ class Chooser:
             yield terms, float(candidates.z[at]), int(candidates.cards[at])
 
     def _holders(self, terms: tuple[int, ...]) -> Array:
-        return reduce(np.bitwise_and, map(self._terms.holders, terms))
+        return reduce(np.bitwise_and, map(self.terms.holders, terms))
+
+    def _choice(self, numbers: tuple[int, ...], z: float, card: int) -> Choice:
+        return Choice(tuple(sorted(map(self.terms.term, numbers))), z, card, numbers)
 
     def _distinct(self, candidates: Candidates) -> list[Choice]:
         chosen: dict[bytes, Choice] = {}
-        for terms, z, card in self._in_order(candidates):
-            holders = self._holders(terms)
-            chosen.setdefault(holders.tobytes(), Choice(terms, z, card, holders))
+        for numbers, z, card in self._in_order(candidates):
+            if (holders := self._holders(numbers).tobytes()) not in chosen:
+                chosen[holders] = self._choice(numbers, z, card)
             if len(chosen) == self._top:
                 break
         return list(chosen.values())
 
-    def _news(self, candidates: Candidates, least_z: float) -> list[Choice]:
-        """Those that beat every subset of their terms by `GAIN`, and are far from each one kept before."""
+    def _gaining(self, candidates: Candidates, least_z: float) -> Iterator[Choice]:
+        """In order, those that beat every subset of their terms by `GAIN`."""
         is_short = candidates.terms[:, 0] < 0
         short = zip(candidates.terms[is_short].tolist(), candidates.z[is_short].tolist(), strict=True)
         z_of = {tuple(term for term in terms if term >= 0): z for terms, z in short}
-        chosen: list[Choice] = []
-        for terms, z, card in self._in_order(candidates):
+        for numbers, z, card in self._in_order(candidates):
             generous = z * (1 + ROUNDING_ERROR)
-            if generous < least_z or len(chosen) == self._top:
-                break
-            subsets = (subset for size in range(1, len(terms)) for subset in combinations(terms, size))
+            if generous < least_z:
+                return
+            subsets = (subset for size in range(1, len(numbers)) for subset in combinations(numbers, size))
             if all(generous >= GAIN * z_of.get(subset, 0) for subset in subsets):
-                choice = Choice(terms, z, card, self._holders(terms))
-                if not any(self._is_near(choice, kept) for kept in chosen):
-                    chosen.append(choice)
-        return chosen
+                yield self._choice(numbers, z, card)
+
+    def _far_apart(self, choices: Iterator[Choice]) -> list[Choice]:
+        """Those that are near none kept before."""
+        kept: list[tuple[Choice, Array]] = []
+        for choice in choices:
+            holders = self._holders(choice.numbers)
+            rivals = (pair for pair in kept if is_near(choice.card, pair[0].card, min(choice.card, pair[0].card)))
+            if not any(is_near(choice.card, other.card, self._card(holders & rows)) for other, rows in rivals):
+                kept.append((choice, holders))
+            if len(kept) == self._top:
+                break
+        return [choice for choice, _ in kept]
 
     @cached_property
     def _card_bits(self) -> Array:
@@ -106,9 +139,6 @@ class Chooser:
             [as_words(self._cards >> digit & 1 == 1) for digit in range(int(self._cards.max()).bit_length())]
         )
 
-    def _is_near(self, one: Choice, other: Choice) -> bool:
-        """Whether their dist is under a half: they share more than half of their union."""
-        if 3 * min(one.card, other.card) <= one.card + other.card:
-            return False
-        by_digit = np.bitwise_count(self._card_bits & (one.holders & other.holders)).sum(axis=1).tolist()
-        return 3 * sum(count << digit for digit, count in enumerate(by_digit)) > one.card + other.card
+    def _card(self, holders: Array) -> int:
+        by_digit = np.bitwise_count(self._card_bits & holders).sum(axis=1).tolist()
+        return int(sum(count << digit for digit, count in enumerate(by_digit)))

@@ -29,6 +29,9 @@ class ColumnConcepts:
         exact = self._schema.finder.exact
         self.tops = {column: exact[name] for column in self.values if (name := Concept(None, column).name) in exact}
 
+        marked = (column for column in lattice.counts.columns if column not in self.values)
+        self.marks = {column: exact[name] for column in marked if (name := Concept(None, column).name) in exact}
+
     def column_of(self, concept: int) -> str | None:
         """The column that a value or a bare column belongs to. None for a tag."""
         column, value = self._schema.concepts[concept]
@@ -91,6 +94,7 @@ class ColumnConcepts:
         is_given = np.zeros(len(self._schema), bool)
         for column in columns & self.values.keys():
             is_given[self.values[column]] = True
+        is_given[[self.marks[column] for column in columns & self.marks.keys()]] = True
         children = self._schema.children
         while True:
             is_over = (children.lengths() > 0) & (children.mapped(is_given).sums() == children.lengths())

@@ -15,12 +15,13 @@ from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, rounded_text, tidy
 from ersm.explore.space import Space
 from ersm.findings.columns import ColumnConcepts
-from ersm.model.scope import Clause, Has, Scope, any_of
+from ersm.model.scope import Has, Scope, any_of, not_all_of
 from ersm.model.variable import SquaredDeviation
 from ersm.stats.hypergeometric import log_fisher
 from ersm.stats.inference import SIGNIFICANT, Sample, benjamini_hochberg, welch
 
 _SHOWN = 20
+_CLEAR_Z = 3
 _SAME_STORY = 0.8  # of a concept's resources on the side that has more: a relative that shares this many is alike
 
 
@@ -120,24 +121,33 @@ class Comparison(Result):
             if number in hidden:
                 continue
             hidden.add(number)
-            relatives = (other for other in self._columns.with_relatives(number).tolist() if other in listed)
-            folded = [
-                other for other in relatives if other not in hidden and self._tell_the_same(concept, listed[other])
-            ]
-            if (opposite := self._opposite(number, listed)) is not None and opposite not in hidden:
-                folded.append(opposite)
+            folded = [other for other in self._alike(number, listed) if other not in hidden]
             hidden.update(folded)
             yield Difference(concept, [schema.names[other] for other in folded])
 
     def _is_more_in_a(self, concept: ConceptDifference) -> bool:
         return concept.a * self.b.card > concept.b * self.a.card
 
-    def _tell_the_same(self, stronger: ConceptDifference, relative: ConceptDifference) -> bool:
-        """Of two relatives, one holds the other. It adds nothing if what lies between them is no difference itself."""
-        if self._is_more_in_a(stronger) != self._is_more_in_a(relative):
-            return False
+    def _adds_nothing(self, stronger: ConceptDifference, relative: ConceptDifference) -> bool:
+        """Whether an ancestor or descendant shows no difference beyond what the stronger concept explains."""
         counts = (stronger.a, relative.a) if self._is_more_in_a(stronger) else (stronger.b, relative.b)
-        return min(counts) >= _SAME_STORY * max(counts) or relative.a + relative.b < stronger.a + stronger.b
+        if min(counts) >= _SAME_STORY * max(counts):
+            return True
+        if relative.a + relative.b < stronger.a + stronger.b:
+            return _is_even(relative.a, stronger.a, relative.b, stronger.b)
+        outside_a, outside_b = self.a.card - stronger.a, self.b.card - stronger.b
+        return _is_even(relative.a - stronger.a, outside_a, relative.b - stronger.b, outside_b)
+
+    def _alike(self, number: int, listed: dict[int, ConceptDifference]) -> list[int]:
+        """The listed concepts that tell what this one does."""
+        concept, column = listed[number], self._columns.column_of(number)
+        relatives = (other for other in self._columns.with_relatives(number).tolist() if other in listed)
+        alike = [other for other in relatives if self._adds_nothing(concept, listed[other])]
+        # One range for each side says enough of a column of numbers, whose means are shown too.
+        ranges = (other for other in self._columns.spans.get(column or "", ()) if other in listed)
+        alike += (other for other in ranges if self._is_more_in_a(listed[other]) == self._is_more_in_a(concept))
+        opposite = self._opposite(number, listed)
+        return list(dict.fromkeys(alike if opposite is None else [*alike, opposite]))
 
     def _opposite(self, number: int, listed: dict[int, ConceptDifference]) -> int | None:
         """The other value of a column that has two, which is the same difference seen from the other side."""
@@ -169,13 +179,33 @@ class Comparison(Result):
 
     def _row(self, difference: Difference) -> list[str]:
         concept, folded = difference
-        shares = [f"{count:,} {count / side.card:4.0%}" for count, side in ((concept.a, self.a), (concept.b, self.b))]
-        lift = "only A" if concept.lift is None else f"×{concept.lift:.3g}" if concept.a else "only B"
+        sides = ((concept.a, self.a.card), (concept.b, self.b.card))
+        shares = [f"{count:,} {share_text(count, card):>4}" for count, card in sides]
         name = concept.concept + (f" (+{len(folded)} alike)" if folded else "")
-        return [*shares, lift, p_text(concept.q), _marked(name, concept.q)]
+        return [*shares, lift_text(concept.lift), p_text(concept.q), _marked(name, concept.q)]
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
+
+
+def _is_even(hits_a: int, size_a: int, hits_b: int, size_b: int) -> bool:
+    """Whether two shares differ by less than `_CLEAR_Z` standard errors."""
+    if not size_a or not size_b:
+        return True
+    pooled = (hits_a + hits_b) / (size_a + size_b)
+    return (hits_a / size_a - hits_b / size_b) ** 2 <= _CLEAR_Z**2 * pooled * (1 - pooled) * (1 / size_a + 1 / size_b)
+
+
+def share_text(count: int, card: int) -> str:
+    """A percentage that reads as none or all only when it is."""
+    percent = round(100 * count / card)
+    return "<1%" if count and not percent else ">99%" if percent == 100 and count < card else f"{percent}%"
+
+
+def lift_text(lift: float | None) -> str:
+    if not lift:
+        return "only A" if lift is None else "only B"
+    return f"×{lift:,.{int(lift < 10)}f}" if lift >= 1 else f"÷{1 / lift:,.{int(lift > 0.1)}f}"
 
 
 def p_text(p: float | None) -> str:
@@ -206,14 +236,14 @@ def compare(a: Space, b: Space | None, columns: ColumnConcepts) -> Comparison:
         )
 
     cards_a = tallies[0].cards if b is None else tallies[0].cards - tallies[2].cards
-    only_a = whole.counts.within((*in_a, _outside(in_b)) if both else in_a)
-    only_b = whole.counts.within((*in_b, _outside(in_a)) if shared.card else in_b)
+    only_a = whole.counts.within((*in_a, not_all_of(in_b)) if both else in_a)
+    only_b = whole.counts.within((*in_b, not_all_of(in_a)) if shared.card else in_b)
     return Comparison(
         Side(_name(a), card_a),
         Side("all others" if b is None else _name(b), card_b),
         both,
         _concept_differences(a, cards_a, tallies[1].cards - tallies[2].cards, card_a, card_b),
-        _measure_differences(only_a, only_b),
+        _measure_differences(only_a, only_b, columns),
         spaces,
         columns,
     )
@@ -233,10 +263,6 @@ def _name(space: Space) -> str:
 
 def _scope_of(space: Space) -> Scope:
     return (*space.lattice.scope, *(any_of([Has(concept)]) for concept in space.label))
-
-
-def _outside(scope: Scope) -> Clause:
-    return Clause(frozenset((clause, False) for clause in scope), "")
 
 
 def _concept_differences(space: Space, in_a: Array, in_b: Array, card_a: int, card_b: int) -> list[ConceptDifference]:
@@ -270,8 +296,8 @@ def _samples(counts: Counts, names: list[str]) -> list[Sample]:
     return [Sample(total.known, mean, square.sum) for total, mean, square in zip(totals, means, squares, strict=True)]
 
 
-def _measure_differences(only_a: Counts, only_b: Counts) -> list[MeasureDifference]:
-    names = [name for name, order in only_a.columns.items() if order == "number"]
+def _measure_differences(only_a: Counts, only_b: Counts, columns: ColumnConcepts) -> list[MeasureDifference]:
+    names = [name for name, order in only_a.columns.items() if order == "number" and name not in columns.marks]
     keyed = []
     for name, a, b in zip(names, _samples(only_a, names), _samples(only_b, names), strict=True):
         t, p = welch(a, b) or (0.0, None)

@@ -11,7 +11,7 @@ import numpy as np
 from ersm.core.arrays import Array
 from ersm.core.text import rounded_text, tidy
 from ersm.explore.space import Space, Spaces
-from ersm.explore.sums import means_of, sums_of
+from ersm.explore.sums import means_of
 from ersm.model.variable import Indicator, SquaredDeviation, Variable
 from ersm.stats import chernoff
 from ersm.stats.hypergeometric import log_upper_tail
@@ -25,11 +25,11 @@ class Population:
 
     def __init__(self, space: Space, variable: Variable, is_rate: bool) -> None:
         self.space, self.variable, self.is_rate = space, variable, is_rate
-        self.card, self.sum, self._least, self._greatest = (0, 0.0, math.nan, math.nan)
+        self.card, self.sum, self.least, self.greatest = (0, 0.0, math.nan, math.nan)
         if space.card:
-            self.card, self.sum, self._least, self._greatest = space.lattice.counts.totals(space.label, [variable])[0]
-        self.varies = self._least < self._greatest
-        self.mean = self.sum / self.card if self.varies else self._least
+            self.card, self.sum, self.least, self.greatest = space.lattice.counts.totals(space.label, [variable])[0]
+        self.varies = self.least < self.greatest
+        self.mean = self.sum / self.card if self.varies else self.least
 
     @cached_property
     def sd(self) -> float:
@@ -48,7 +48,7 @@ class Population:
 
     @cached_property
     def _tail_bound(self) -> chernoff.TailBound:
-        edges = chernoff.bin_edges((self._least - self.mean) / self.sd, (self._greatest - self.mean) / self.sd)
+        edges = chernoff.bin_edges((self.least - self.mean) / self.sd, (self.greatest - self.mean) / self.sd)
         counts, sums = self.space.lattice.counts.histogram(
             self.space.label, self.squares.column, self.mean + self.sd * edges[1:-1]
         )
@@ -86,7 +86,7 @@ class Population:
 
     def of_spaces(self, spaces: Spaces) -> "Effects":
         """For spaces that lie in this one, in the order of the list's arrays."""
-        return self.effects(*sums_of(spaces, self.variable))
+        return self.effects(*spaces.sums(self.variable))
 
     def of(self, space: Space) -> "Effect":
         """For one space that lies in this one. It may have another scope."""

@@ -8,15 +8,15 @@ from typing import overload
 
 import numpy as np
 
-from ersm.backends.protocols import MergedRows
 from ersm.core import limits
 from ersm.core.arrays import Array
-from ersm.core.errors import ErsmError, LimitError
+from ersm.core.errors import DatabaseError, ErsmError, LimitError, TooManyRows
 from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, tidy
 from ersm.explore.space import Owner, Space
 from ersm.findings.choosing import Choice, Chooser
 from ersm.findings.columns import ColumnConcepts
+from ersm.findings.parts import choose_in_parts, divide, sums_by_query
 from ersm.findings.population import Population
 from ersm.findings.target import Target
 from ersm.findings.terms import Terms
@@ -36,7 +36,7 @@ class Finding:
     z: float
     p: float
     could_be_chance: bool
-    words: tuple[str, ...] = field(repr=False, compare=False)  # the view, with `Pclass=1` for `Pclass<2`
+    words: tuple[str, ...] = field(repr=False, compare=False)  # the view, each term by its plainest name
     sources: tuple[str, ...] = field(repr=False, compare=False)  # of each term, as `ignore` takes it
     _within: Space = field(repr=False, compare=False)
 
@@ -128,30 +128,39 @@ def rank(
     """Ranks the groups of a space. `on_partial` gets the findings of each lesser depth, to show meanwhile."""
     population, ignored = target.population(space), _ignored_concepts(space, columns, options.ignore)
     _check_varies(target, population)
-    is_usable = (space.lattice.tally(space).cards >= options.min_size) & ~space.lattice.schema.is_bare
+    lattice = space.lattice
+    is_usable = (lattice.tally(space).cards >= options.min_size) & ~lattice.schema.is_bare
     for spans in columns.spans.values():
         is_usable[list(spans)] = True  # a rare number still counts toward `c>=v`
     is_usable[target.excluded] = is_usable[ignored] = False
-
-    counts = space.lattice.counts
-    if population.card < space.card:
-        counts = counts.within(known_scope(target.variable))
+    counts = lattice.counts if population.card == space.card else lattice.counts.within(known_scope(target.variable))
     variables = [target.variable] if target.is_rate else [target.variable, population.squares]
-    rows = counts.merged_rows(space.label, np.flatnonzero(is_usable), variables)
-    if rows.cards.sum() != population.card:
-        raise ErsmError("the table changed while it was counted; open it again")
 
-    terms = Terms(space.lattice.schema, rows, columns.spans, options.min_size, options.depth)
-    standardized = (-1 if options.low else 1) * (rows.sums[0] - rows.cards * population.mean) / population.sd
-    chooser = Chooser(terms, rows.cards, standardized, options.min_size, options.depth, options.top, options.plain)
+    def chooser_of(concepts: Array) -> Chooser:
+        rows = counts.merged_rows(space.label, concepts, variables)
+        if rows.cards.sum() != population.card:
+            raise DatabaseError("the table changed while it was counted; read it again")
+        terms = Terms(lattice.schema, rows, columns.spans, options.min_size, options.depth)
+        standardized = (-1 if options.low else 1) * (rows.sums[0] - rows.cards * population.mean) / population.sd
+        return Chooser(terms, standardized, options.min_size, options.depth, options.top, options.plain)
 
-    def findings_of(chosen: list[Choice]) -> Findings:
-        return Findings(target, population, options.low, _findings(chosen, terms, rows, population, options, columns))
+    def findings_of(chosen: list[Choice], sums_of: Callable[[Choice], list[float]], terms: int) -> Findings:
+        found = _findings(chosen, list(map(sums_of, chosen)), terms, population, options, columns)
+        return Findings(target, population, options.low, found)
+
+    try:
+        chooser = chooser_of(np.flatnonzero(is_usable))
+    except TooManyRows:
+        chooser = None  # leave the block, so that the rows fetched so far are freed
+    if chooser is None:
+        parts = divide(columns, np.flatnonzero(is_usable), options.depth)
+        chosen, terms = choose_in_parts(parts, chooser_of, counts, space.label, options.top, options.plain)
+        return findings_of(chosen, lambda choice: sums_by_query(counts, space.label, choice, variables), terms)
 
     for depth, chosen in enumerate(chooser.deepening(), 1):
         if on_partial and depth < options.depth:
-            on_partial(findings_of(chosen))
-    return findings_of(chosen)
+            on_partial(findings_of(chosen, chooser.sums, chooser.terms.count))
+    return findings_of(chosen, chooser.sums, chooser.terms.count)
 
 
 def _check_varies(target: Target, population: Population) -> None:
@@ -185,37 +194,35 @@ def find_ignored(lattice: Owner, columns: ColumnConcepts, name: str) -> str | in
 
 def _findings(
     chosen: list[Choice],
-    terms: Terms,
-    rows: MergedRows,
+    sums: list[list[float]],
+    terms: int,
     population: Population,
     options: RankOptions,
     columns: ColumnConcepts,
 ) -> list[Finding]:
+    """`sums` has each choice's sum of the target, and for a mean that of `population.squares`."""
     if not chosen:
         return []
-    members = (np.flatnonzero(np.unpackbits(choice.holders.view(np.uint8)).view(bool)) for choice in chosen)
-    sums = np.array([[by_row[each].sum() for by_row in rows.sums] for each in members])
     sign, cards = -1 if options.low else 1, np.array([choice.card for choice in chosen])
-    log_tails = population.log_tail(cards, sums[:, 0], sign).tolist()
+    log_tails = population.log_tail(cards, np.array(sums)[:, 0], sign).tolist()
 
     findings = []
-    for choice, (total, *squares), log_tail in zip(chosen, sums.tolist(), log_tails, strict=True):
+    for choice, (total, *squares), log_tail in zip(chosen, sums, log_tails, strict=True):
         mean = total / choice.card
         # Bonferroni's correction, with an equal share of the error for the candidates of each length.
-        possible = options.depth * math.comb(terms.count, len(choice.terms))
+        possible = options.depth * math.comb(terms, len(choice.terms))
         p = math.exp(min(0, log_tail + math.log(possible)))
-        view = sorted(map(terms.term, choice.terms))
         findings.append(
             Finding(
-                view=tuple(term.name for term in view),
+                view=tuple(term.name for term in choice.terms),
                 card=choice.card,
                 mean=tidy(mean),
                 interval=_interval(population, choice.card, mean, squares),
                 z=sign * math.sqrt(choice.card) * (mean - population.mean) / population.sd,
                 p=p,
                 could_be_chance=p > SIGNIFICANT,
-                words=tuple(term.plain_name for term in view),
-                sources=tuple(columns.source_of(term.place[0]) for term in view),
+                words=tuple(term.plain_name for term in choice.terms),
+                sources=tuple(columns.source_of(term.place[0]) for term in choice.terms),
                 _within=population.space,
             )
         )
@@ -226,6 +233,7 @@ def _interval(population: Population, card: int, mean: float, squares: list[floa
     """`squares` holds, for a mean, the group's sum of squared distances from the population's mean."""
     if population.is_rate:
         return rate_interval(mean, card)
-    if card == 1:  # one number has no spread of its own
-        return mean - 1.96 * population.sd, mean + 1.96 * population.sd
-    return mean_interval(Sample(card, mean, max(0, squares[0] - card * (mean - population.mean) ** 2)))
+    # One number has no spread of its own, so it borrows the population's.
+    spread = max(0, squares[0] - card * (mean - population.mean) ** 2) if card > 1 else population.sd**2
+    low, high = mean_interval(Sample(max(card, 2), mean, spread))
+    return max(low, population.least), min(high, population.greatest)

@@ -19,6 +19,7 @@ SLACK = 1e-8  # thresholds are lowered by this share, so that rounding loses no 
 TABLE_AMOUNTS = 1 << 22
 WORTH_A_THREAD = 1_000_000
 FIRST_ROOM = 1 << 12
+_TRIAL_PARTS = 100
 _FIRST_SLICE, _LONGEST_SLICE, _INTERPRETED_SLICE = 50_000, 30_000_000, 30_000
 
 
@@ -49,7 +50,6 @@ class Searcher:
         self._amounts[:, k.POSITIVE_SUM] = np.maximum(self._amounts[:, k.SUM], 0)
         self._claims = np.zeros(len(terms.first_atoms), np.int64)
         self._states = [self._new_state()]
-        self._work = 0
 
     def _new_state(self) -> k.Search:
         """Stacks have room for the worst case. Memory that is never reached is never used."""
@@ -112,10 +112,10 @@ class Searcher:
         self._claims[:] = 0
         self._start(0, depth)
         RANKING.expect(len(self._terms.atom_rows.items) * depth)
-        running, started, work, noted = [0], 1, 0, 0
+        running, started, work, noted, share = [0], 1, 0, 0, 0.0
         with ThreadPoolExecutor(1) as thread:
             while running:
-                report("ranking", np.count_nonzero(self._claims) / len(self._claims) if depth == self._deepest else 0)
+                report("ranking", share if depth == self._deepest else 0)
                 RANKING.prepare(self._states[0])
                 if started == 1 and CORES > 1 and RANKING.is_compiled and depth > 1 and work >= WORTH_A_THREAD:
                     self._start(1, depth)
@@ -127,7 +127,9 @@ class Searcher:
                 done = sum(int(self._states[worker].registers[k.WORK]) for worker in running)
                 running = [worker for worker, has_ended in zip(running, is_done, strict=True) if not has_ended]
                 work += done
-                self._count_work(done, depth)
+                share = self._share_done(running, depth)
+                RANKING.expect(done)
+                _check_work(work, share, depth)
                 if raised and running and (count := sum(s.registers[k.FOUND] for s in self._states[:started])) > noted:
                     least_z, noted = max(least_z, raised(self._candidates(started, depth, least_z))), count + count // 5
         return self._candidates(started, depth, least_z)
@@ -145,11 +147,20 @@ class Searcher:
             self._states[worker] = s._replace(**grown)
         return bool(status == k.DONE)
 
-    def _count_work(self, work: int, depth: int) -> None:
-        RANKING.expect(work)
-        self._work += work
-        if self._work > limits.RANK_STEPS:
-            raise _too_much(f"take over {limits.RANK_STEPS:,} steps", depth)
+    def _share_done(self, running: list[int], depth: int) -> float:
+        """An estimate from where the workers are, which is right when the axes are alike and nothing is pruned."""
+        if not running:
+            return 1.0
+        first, last = self._entries_of(self._states[running[0]], 1)
+        axes_done = float(np.count_nonzero(self._claims))
+        for s in (self._states[worker] for worker in running if self._states[worker].registers[k.LEVEL] >= 2):
+            start, end = self._entries_of(s, 2)
+            axes_done -= ((end - s.frames[2, k.ENTRY]) / (end - start)) ** (depth - 1) if end > start else 1
+        return float(1 - (1 - max(0, axes_done) / max(1, axes_done, last - first)) ** depth)
+
+    @staticmethod
+    def _entries_of(s: k.Search, level: int) -> tuple[int, int]:
+        return int(s.frames[level - 1, k.LAST_ENTRY]) + 1, int(s.frames[level, k.LAST_ENTRY])
 
     def _candidates(self, workers: int, depth: int, least_z: float) -> Candidates:
         states = [(s, int(s.registers[k.FOUND])) for s in self._states[:workers]]
@@ -179,6 +190,13 @@ def _with_room(array: Array, used: int, needed: int) -> Array:
     grown = np.empty((2 * (used + needed), *array.shape[1:]), array.dtype)
     grown[:used] = array[:used]
     return grown
+
+
+def _check_work(work: int, share: float, depth: int) -> None:
+    """Refuses at the limit, or once a first part of the search shows that the whole would pass it twice over."""
+    is_hopeless = work > limits.RANK_STEPS / _TRIAL_PARTS and 0 < 2 * share * limits.RANK_STEPS < work
+    if work > limits.RANK_STEPS or is_hopeless:
+        raise _too_much(f"take over {limits.RANK_STEPS:,} steps", depth)
 
 
 def _too_much(what: str, depth: int) -> LimitError:

@@ -15,7 +15,7 @@ from ersm.explore.space import Owner, Space, Spaces
 from ersm.explore.sums import sums_of
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.population import Effect, Population
-from ersm.model.names import find_column, quoted, require_column, unquoted
+from ersm.model.names import Concept, find_column, quoted, require_column, unquoted
 from ersm.model.scope import Has, any_of
 from ersm.model.variable import Indicator, SquaredDeviation, Variable
 
@@ -131,10 +131,10 @@ def _mean_target(lattice: Owner, columns: ColumnConcepts, column: str) -> Target
     is_rate = around_half.least == around_half.greatest == 0.25  # every number is 0 or 1
     if not total.known:
         raise ErsmError(f"{column!r} holds no numbers, so it cannot be a target")
-    excluded = columns.given_by({column})
-    if (mark := lattice.schema.finder.exact.get(quoted(column))) is not None:
-        excluded = np.union1d(excluded, columns.with_relatives(mark))
-    return Target(lattice, f"mean({quoted(column)})", column, is_rate, excluded)
+    one = lattice.schema.finder.exact.get(Concept(column, "1").name)
+    if is_rate and one is not None and len(columns.values[column]) == 2:
+        return _rate_target(lattice, columns, [lattice.schema.names[one]])
+    return Target(lattice, f"mean({quoted(column)})", column, is_rate, columns.given_by({column}))
 
 
 def _rate_target(lattice: Owner, columns: ColumnConcepts, space: str | Iterable[object]) -> Target:

@@ -16,6 +16,7 @@ from ersm.core.text import number_text
 from ersm.model.context import Block
 from ersm.model.names import quoted
 from ersm.model.schema import Schema
+from ersm.model.scope import Between, Has, Test
 
 ROOT_ATOM, NO_ATOM = 0, 1  # every row begins with the first; the second pads rows, and has no selector
 _MOST_PADDED = 3  # atoms in a class, up to which a block becomes columns of a matrix
@@ -27,7 +28,8 @@ class Term(NamedTuple):
     is_limit: bool
     place: tuple[int, ...]
     name: str
-    plain_name: str  # of a concept that selects the same, if there is one: `Pclass=1` for `Pclass<2`
+    plain_name: str  # of the plainest term that selects the same: `Pclass=1` for `Pclass<2`, `Age<15` for `Age=0..15`
+    test: Test
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Terms:
         min_size: int,
         depth: int,
     ) -> None:
-        self._schema, self._rows = schema, rows
+        self._schema, self.rows = schema, rows
         self._block_of = np.full(len(schema), -1)
         cards = np.zeros(len(schema))
         for number, block in enumerate(rows.blocks):
@@ -67,7 +69,8 @@ class Terms:
         self._number_axes.sort(key=lambda axis: -axis.atoms)
 
         # Rare concepts come first, so that large groups have few later axes to count.
-        tags = np.flatnonzero(is_tag)
+        self._all_tags = np.flatnonzero(is_tag)
+        tags = self._unequal(self._all_tags, cards)
         blocks = self._block_of[tags]
         is_wide = np.array([block.classes.lengths().max(initial=0) > _MOST_PADDED for block in rows.blocks], bool)
         mean_cards = np.bincount(blocks, cards[tags])[blocks] / np.bincount(blocks)[blocks]
@@ -79,9 +82,22 @@ class Terms:
             np.array([1, 0] + [1] * len(tags) + [len(a.selectors) for a in self._number_axes])
         )
         self.selectors = self._selectors()
-        self.count = len(tags) + sum(len(axis.terms) for axis in self._number_axes)
+        self.count = len(self._all_tags) + sum(len(axis.terms) for axis in self._number_axes)
         self.atom_rows = self._atom_rows(is_wide)
         self.term, self.holders = cache(self._term), cache(self._holders)
+
+    def _unequal(self, tags: Array, cards: Array) -> Array:
+        """Of concepts with the same rows, only the first by name can be in a finding."""
+        _, card_of, tags_with_card = np.unique(cards[tags], return_inverse=True, return_counts=True)
+        suspects = tags[tags_with_card[card_of] > 1]
+        marks, hashes = np.random.default_rng(0).integers(1 << 28, size=len(self.rows.cards)), np.zeros(len(cards))
+        for number in np.unique(self._block_of[suspects]).tolist():
+            self.rows.blocks[number].count_into(hashes, slice(None), marks)
+        _, hash_of, tags_with_hash = np.unique(hashes[suspects], return_inverse=True, return_counts=True)
+        suspects = suspects[tags_with_hash[hash_of] > 1]
+        by_name = sorted(suspects.tolist(), key=self._schema.names.__getitem__, reverse=True)
+        firsts = {self._concept_holders(concept).tobytes(): concept for concept in by_name}
+        return np.union1d(np.setdiff1d(tags, suspects), integers(firsts.values()))
 
     def _number_axis(
         self, column: str, spans_of: dict[int, tuple[float, float]], cards: Array, min_size: int, depth: int
@@ -97,7 +113,7 @@ class Terms:
             raise LimitError(f"{column!r} has over {limits.RANK_COLUMN_VALUES:,} numbers; give it ranges, or ignore it")
         atom_of = np.full(len(self._schema), -1)
         atom_of[concepts[finest]] = np.arange(len(finest))
-        blocks = [self._rows.blocks[number] for number in set(self._block_of[concepts[finest]].tolist())]
+        blocks = [self.rows.blocks[number] for number in set(self._block_of[concepts[finest]].tolist())]
         codes = np.maximum.reduce(
             [_padded(_atoms_by_class(block, atom_of), -1)[:, 0].take(block.codes) for block in blocks]
         )
@@ -116,15 +132,24 @@ class Terms:
     def _number_terms(
         self, column: str, concepts: Array, lows: Array, highs: Array
     ) -> Iterator[tuple[float, float, Term]]:
-        """Each term of a column, with the numbers that it covers. Concepts come first, narrow ones before wide."""
-        for at in np.argsort(highs - lows, kind="stable").tolist():
-            name = self._schema.names[concepts[at]]
-            yield lows[at], highs[at], Term(False, (int(concepts[at]),), name, name)
-        range_ends = highs[(highs > np.nextafter(lows, math.inf)) & (highs < lows.max())]
-        for limit in np.union1d(lows, range_ends)[1:].tolist():
+        """Each term of a column, with the numbers that it covers. The plainest come first: values, limits, ranges."""
+        is_range = highs > np.nextafter(lows, math.inf)
+        for at in np.flatnonzero(~is_range).tolist():
+            yield lows[at], highs[at], self._concept_term(int(concepts[at]))
+        for limit in np.union1d(lows, highs[is_range & (highs < lows.max())])[1:].tolist():
             for side, (operator, low, high) in enumerate(((">=", limit, math.inf), ("<", -math.inf, limit))):
                 name = f"{quoted(column)}{operator}{number_text(limit)}"
-                yield low, high, Term(True, (int(concepts[0]), side), name, name)
+                yield low, high, Term(True, (int(concepts[0]), side), name, name, Between(column, low, high))
+        for at in np.flatnonzero(is_range).tolist():
+            yield lows[at], highs[at], self._concept_term(int(concepts[at]))
+
+    def _concept_term(self, concept: int) -> Term:
+        return Term(False, (concept,), self._schema.names[concept], self._schema.names[concept], Has(concept))
+
+    def names(self) -> list[str]:
+        """Of all terms."""
+        tags = [self._schema.names[concept] for concept in self._all_tags.tolist()]
+        return [*tags, *(term.name for axis in self._number_axes for term in axis.terms)]
 
     def _selectors(self) -> Array:
         plain = np.tile([0, 1, 0, -1], (1 + len(self._tags), 1))  # the root's, then the tags'
@@ -135,12 +160,12 @@ class Terms:
         return np.concatenate(parts)
 
     def _atom_rows(self, is_wide: Array) -> Ragged:
-        count = len(self._rows.cards)
+        count = len(self.rows.cards)
         atom_of = np.full(len(self._schema), -1)
         atom_of[self._tags] = np.arange(2, 2 + len(self._tags))
         wide, columns = [], []
         for number in dict.fromkeys(self._block_of[self._tags].tolist()):
-            block = self._rows.blocks[number]
+            block = self.rows.blocks[number]
             by_class = _atoms_by_class(block, atom_of)
             if is_wide[number]:
                 wide.append(by_class.take(block.codes))
@@ -161,8 +186,7 @@ class Terms:
 
     def _term(self, term: int) -> Term:
         if term <= len(self._tags):
-            concept = int(self._tags[term - 1])
-            return Term(False, (concept,), self._schema.names[concept], self._schema.names[concept])
+            return self._concept_term(int(self._tags[term - 1]))
         axis, place = self._locate(term)
         return axis.terms[place]
 
@@ -171,8 +195,10 @@ class Terms:
         if term > len(self._tags):
             axis, place = self._locate(term)
             return as_words((axis.codes >= axis.selectors[place, 0]) & (axis.codes < axis.selectors[place, 1]))
-        concept = self._tags[term - 1]
-        block = self._rows.blocks[self._block_of[concept]]
+        return self._concept_holders(int(self._tags[term - 1]))
+
+    def _concept_holders(self, concept: int) -> Array:
+        block = self.rows.blocks[self._block_of[concept]]
         has_concept = np.zeros(len(block.classes), bool)
         has_concept[block.classes.starts.searchsorted(np.flatnonzero(block.classes.items == concept), "right") - 1] = (
             True

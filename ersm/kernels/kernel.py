@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ersm.kernels import machine_code
@@ -14,13 +14,18 @@ WORK_BEFORE_COMPILING = 4_000_000
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
+def _field(name: str, dtype: Any, position: int) -> Field:
+    return Field(name, dtype.name, position)  # numpy works out a dtype's name anew each time
+
+
 def contiguous_fields(state: Any) -> tuple[Field, ...]:
     """The layout of a state whose arrays lie apart."""
     fields = []
     for position, (name, array) in enumerate(zip(state._fields, state, strict=True)):
         if not array.flags.c_contiguous:
             raise ValueError(f"the array {name} is not contiguous")
-        fields.append(Field(name, array.dtype.name, position))
+        fields.append(_field(name, array.dtype, position))
     return tuple(fields)
 
 

@@ -1,8 +1,8 @@
 """How concepts are printed, and how a typed name finds its concept."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -104,17 +104,18 @@ class NameFinder:
         self.exact = {name: concept for concept, name in enumerate(names)}
 
     @cached_property
-    def _spellings(self) -> list[dict[str, list[int]]]:
-        whole = [(concept.spelling, number) for number, concept in enumerate(self._concepts)]
-        bare = [(concept.value, number) for number, concept in enumerate(self._concepts) if concept.column is not None]
-        return [_by_folded_text(whole), _by_folded_text([*bare, *self._aliases.items()])]
+    def _spellings(self) -> list["_FoldedTexts"]:
+        whole = [concept.spelling for concept in self._concepts]
+        bare = [number for number, concept in enumerate(self._concepts) if concept.column is not None]
+        others = [*(self._concepts[number].value for number in bare), *self._aliases]
+        return [_FoldedTexts(whole, range(len(whole))), _FoldedTexts(others, [*bare, *self._aliases.values()])]
 
     def matches(self, text: str) -> list[int]:
         if text in self.exact:
             return [self.exact[text]]
         for spelling in (text, unquoted(text)):
             for table in self._spellings:
-                if found := table.get(_folded(spelling)):
+                if found := table.concepts_of(spelling):
                     return self._closest(found, text, spelling)
         return []
 
@@ -142,13 +143,19 @@ class NameFinder:
         return concept
 
 
-def _by_folded_text(entries: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
-    table: dict[str, list[int]] = defaultdict(list)
-    for text, concept in entries:
-        found = table[_folded(text)]
-        if not found or found[-1] != concept:
-            found.append(concept)
-    return table
+class _FoldedTexts:
+    """Finds the concepts that have a text, in any letter case."""
+
+    def __init__(self, texts: Sequence[str], concepts: Sequence[int]) -> None:
+        self._texts, self._concepts = list(map(str.casefold, map(visible, texts))), concepts
+        self._uses = Counter(self._texts)
+        self._last = dict(zip(self._texts, concepts, strict=True))
+
+    def concepts_of(self, text: str) -> list[int]:
+        folded = _folded(text)
+        if self._uses[folded] < 2:
+            return [self._last[folded]] if folded in self._last else []
+        return list(dict.fromkeys(c for c, other in zip(self._concepts, self._texts, strict=True) if other == folded))
 
 
 def find_column(text: str, names: Sequence[str]) -> str | None:

@@ -82,4 +82,13 @@ def any_of(tests: Iterable[Test]) -> Clause:
 
 def opposite(test: Test) -> Clause:
     """The clause, with no text, that holds when the test does not."""
-    return Clause(frozenset([(test, False)]), "")
+    return not_all_of([test])
+
+
+def not_all_of(tests: Iterable[Test]) -> Clause:
+    """The clause, with no text, that holds when any of the tests fails."""
+    return Clause(frozenset((test, False) for test in tests), "")
+
+
+def all_of(tests: Iterable[Test]) -> Clause:
+    return opposite(not_all_of(tests))

@@ -11,7 +11,7 @@ from ersm.backends.protocols import MergedRows
 from ersm.columns.strings import to_numpy
 from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, Ragged, integers, narrowed
-from ersm.core.errors import LimitError
+from ersm.core.errors import TooManyRows
 from ersm.core.progress import report
 from ersm.model.context import Block
 from ersm.sql.concepts import Split
@@ -70,7 +70,7 @@ def rows_of_groups(
         report("counting in the database")
         cells += batch.shape[1] * len(splits)
         if cells > limits.SQL_MERGED_CELLS:
-            raise LimitError(
+            raise TooManyRows(
                 f"the distinct rows have over {limits.SQL_MERGED_CELLS:,} cells; narrow the space or choose --facets"
             )
         for split_classes, column in zip(classes, keys, strict=True):

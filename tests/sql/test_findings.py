@@ -2,6 +2,8 @@
 
 import pytest
 
+from ersm.core import limits
+from ersm.sql.engines.base import SqlEngine
 from tests import findings_oracle as brute
 from tests.sql.conftest import on
 
@@ -14,6 +16,21 @@ def test_findings_equal_brute_force(seed, database, live):
     brute.check_rank(lattice, rows, seed, trials=3)
     brute.check_compare(lattice, rows, "level>2", "tags=wings, step<2" if seed == 1 else None)
     brute.check_effects(lattice, rows, "won" if seed == 1 else "mean(amount)", "!colour=blue")
+
+
+@on("sqlite", "duckdb")
+@pytest.mark.parametrize("seed", [3, 4, 5])
+def test_too_many_distinct_rows_are_ranked_in_parts(seed, database, live, queries, monkeypatch):
+    monkeypatch.setattr(SqlEngine, "most_counted", 0)  # so that each column is a key of its own
+    rows = brute.random_rows(seed) + brute.random_rows(seed + 10) + brute.random_rows(seed + 20)
+    lattice = live(database.load(brute.table_of(rows)), columns=brute.RULES, show_sql=True)
+    at_once, _ = lattice.rank(lattice.root, "won", depth=2), queries()
+    monkeypatch.setattr(limits, "SQL_MERGED_CELLS", 3 * len(rows))
+    in_parts = lattice.rank(lattice.root, "won", depth=2)
+    assert sum("GROUP BY" in sql for sql in queries()) > 5
+    assert [(f.view, f.card) for f in in_parts] == [(f.view, f.card) for f in at_once]
+    assert [f.p for f in in_parts] == pytest.approx([f.p for f in at_once])
+    brute.check_rank(lattice, rows, seed, trials=2)
 
 
 @on("spark")
