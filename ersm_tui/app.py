@@ -14,12 +14,14 @@ from textual.containers import Horizontal
 from textual.message import Message
 
 from ersm.frontend import Source
+from ersm_tui.browser import Browser
 from ersm_tui.commands import perform
 from ersm_tui.layout import sides
-from ersm_tui.registry import command_for, new_browser
+from ersm_tui.registry import TAB_NAMES, command_for, new_browser
 from ersm_tui.settings import Settings
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.widgets.bars import Footer, SearchBar, StatusBar, TabBar
+from ersm_tui.widgets.loading import LoadingView
 from ersm_tui.widgets.pane import PaneView
 from ersm_tui.widgets.prompt_input import KEYS_ON_SUGGESTIONS, PromptInput
 from ersm_tui.widgets.styles import Look
@@ -44,18 +46,40 @@ class ErsmApp(App[None], inherit_bindings=False):
     AUTO_FOCUS = None
     CSS = "Screen { layers: below above; overflow: hidden; }"
 
-    def __init__(self, state: Exploration, source: Source, settings: Settings) -> None:
+    browser: Browser  # once the source is open
+
+    def __init__(
+        self, start: Exploration | Callable[[], Exploration], source: Source, settings: Settings, tab: str | None = None
+    ) -> None:
+        """`start` is the first state, or slow work that gives it. `tab` names the tab to start on."""
         super().__init__(ansi_color=True)
         self.theme, self.animation_level = "ansi-dark", "none"
         self.worker = Worker(lambda deliver: self.post_message(WorkDone(deliver)))
-        self.browser = browser = new_browser(state, source, settings, self.worker)
+        self.problem: str | None = None  # why the source did not open
+        self._source, self._settings, self._first_tab = source, settings, tab
+        self._held: deque[UserInput] = deque()
+        self._alarm: asyncio.TimerHandle | None = None
+        self._screen_size = 80, 24
+        self._loading: LoadingView | None = None
+        if isinstance(start, Exploration):
+            self._make_browser(start)
+        else:
+            self._loading = LoadingView(start, source, settings, self.worker)
+        self._first_rows = self._loading  # which stay on screen until the browser has something to show
+
+    def _make_browser(self, state: Exploration) -> None:
+        self.browser = browser = new_browser(state, self._source, self._settings, self.worker)
+        browser.size = self._screen_size
+        if self._first_tab:
+            browser.focus_on(browser.tabs[TAB_NAMES.index(self._first_tab)])
         self._bars = SearchBar(browser), TabBar(browser), StatusBar(browser), Footer(browser)
         self._panes = PaneView(browser), PaneView(browser)
         self._input = PromptInput(browser)
-        self._held: deque[UserInput] = deque()
-        self._alarm: asyncio.TimerHandle | None = None
 
     def compose(self) -> ComposeResult:
+        if self._loading:
+            yield self._loading
+            return
         yield from self._bars[:2]
         yield Horizontal(*(widget for view in self._panes for widget in (view, view.scrollbar)))
         yield from self._bars[2:]
@@ -76,7 +100,9 @@ class ErsmApp(App[None], inherit_bindings=False):
         return not self._held and not self.worker.pending
 
     async def on_resize(self, event: events.Resize) -> None:
-        self.browser.size = event.size.width, event.size.height
+        self._screen_size = event.size.width, event.size.height
+        if not self._loading:
+            self.browser.size = self._screen_size
         await self._advance()
 
     async def on_work_done(self, message: WorkDone) -> None:
@@ -89,8 +115,9 @@ class ErsmApp(App[None], inherit_bindings=False):
 
     async def on_text_selected(self) -> None:
         if text := self.screen.get_selected_text():
-            self.browser.copied = "\n".join(line.rstrip() for line in text.split("\n"))
-            self.browser.say("copied the selected text")
+            self.copy_to_clipboard("\n".join(line.rstrip() for line in text.split("\n")))
+            if not self._loading:
+                self.browser.say("copied the selected text")
             await self._advance()
 
     async def on_event(self, event: events.Event) -> None:
@@ -104,6 +131,8 @@ class ErsmApp(App[None], inherit_bindings=False):
             self.exit()
         elif key == "ctrl+z":
             self.action_suspend_process()
+        elif self._loading:
+            self._press_while_loading(self._loading, key, event)
         elif self._cancels(key):
             self._held.clear()
             self.worker.cancel()
@@ -111,6 +140,29 @@ class ErsmApp(App[None], inherit_bindings=False):
         else:
             self._held.append(event)
         await self._advance()
+
+    def _press_while_loading(self, loading: LoadingView, key: str, event: UserInput) -> None:
+        keys = self._settings.keys
+        if self._held and key == "escape":
+            self._held.clear()
+        elif not self._held and key in (*keys["quit"], *keys["leave"]):
+            self.exit()
+        elif self._held or not loading.press(key):
+            self._held.append(event)
+
+    async def _advance_loading(self, loading: LoadingView) -> None:
+        """Paints the first rows, or once the source is open puts the browser in their place."""
+        if loading.opening.problem:
+            self.problem = loading.opening.problem
+            self.exit()
+        elif loading.opening.value:
+            self._loading = None
+            self._make_browser(loading.opening.value)
+            await self.screen.mount_all(self.compose())
+        else:
+            loading.draw(*self._screen_size, self._look(), len(self._held))
+            self.call_after_refresh(loading.begin)  # reading would slow the first paint down
+            self._set_alarm()
 
     def _cancels(self, key: str) -> bool:
         is_slow = (self.worker.busy_for or 0) >= _PAINT_AFTER
@@ -125,6 +177,10 @@ class ErsmApp(App[None], inherit_bindings=False):
 
     async def _advance(self) -> None:
         """Handles all the input that need not wait, and paints."""
+        if self._loading:
+            await self._advance_loading(self._loading)
+        if self._loading:
+            return
         browser = self.browser
         self._sync()
         while self._held and not browser.is_done and not self._must_wait(self._held[0]):
@@ -141,10 +197,14 @@ class ErsmApp(App[None], inherit_bindings=False):
         if seconds is None or seconds >= _PAINT_AFTER:
             self._paint()
             browser.sync()  # a pane that has grown may lack rows
+        if self.worker.busy_for is not None:
+            self._set_alarm()
+
+    def _set_alarm(self) -> None:
+        """Paints again soon, even if no work has finished by then."""
         if self._alarm:
             self._alarm.cancel()
-        if self.worker.busy_for is not None:
-            self._alarm = asyncio.get_running_loop().call_later(_PAINT_AFTER, self.post_message, WorkDone(lambda: None))
+        self._alarm = asyncio.get_running_loop().call_later(_PAINT_AFTER, self.post_message, WorkDone(lambda: None))
 
     async def _handle(self, event: UserInput) -> None:
         if isinstance(event, Act):
@@ -158,9 +218,14 @@ class ErsmApp(App[None], inherit_bindings=False):
         self.browser.sync()
         self._input.follow_prompt()
 
+    def _look(self) -> Look:
+        return Look(self._settings.theme, self._settings.ascii, not self.no_color)
+
     def _paint(self) -> None:
         browser, (width, height) = self.browser, self.browser.size
-        look = Look(browser.settings.theme, browser.settings.ascii, not self.no_color)
+        look = self._look()
+        if self._first_rows:
+            self._first_rows.display = False
         height -= sum(len(bar.lines()) for bar in self._bars)
         for view, side in zip(self._panes, [*sides(browser), None], strict=False):
             view.draw(side, max(0, height), look)
@@ -169,6 +234,8 @@ class ErsmApp(App[None], inherit_bindings=False):
 
     def close_browser(self) -> bool:
         """Lets go of the source. Returns False if the worker is still inside it."""
+        if self._loading:
+            return self.worker.close()
         self.browser.memory.close()
         if has_stopped := self.worker.close():
             self.browser.state.lattice.close()

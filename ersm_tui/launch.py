@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from threading import Thread, Timer
 from typing import Annotated, Any, Literal
@@ -75,34 +76,38 @@ def browse(
     source = replace(source, on_caveat=lambda caveat: None)  # printing would spoil the screen
     settings = load_settings(USUAL_KEYS)
     settings.theme, settings.ascii = theme or settings.theme, ascii or settings.ascii
-    state = _start(source, space).with_target(target)
-    state = flags.applied(state)
+
+    def start() -> Exploration:
+        return flags.applied(Exploration.start(source.open(), space).with_target(target))
+
     if not sys.stderr.isatty():
+        start()  # a fault in the source is the more useful message
         raise ErsmError("the browser needs a terminal; for scripts, use ersm search")
+    state = None if source.may_be_slow else _while_textual_loads(start)
     if not sys.stdin.isatty():
         os.dup2(os.open(os.ctermid(), os.O_RDONLY), sys.stdin.fileno())
     from ersm_tui.app import ErsmApp
 
-    browser = ErsmApp(state, source, settings)
-    if flags.first_tab:
-        browser.browser.focus_on(browser.browser.tabs[TAB_NAMES.index(flags.first_tab)])
+    browser = ErsmApp(state or start, source, settings, flags.first_tab)
     gc.freeze()
     gc.enable()
     with restoring_terminal():
         browser.run(mouse=settings.mouse and not no_mouse)
     if not browser.close_browser():
         os._exit(browser.return_code or 0)  # the interpreter could crash on its way out under a running query
+    if browser.problem:
+        raise ErsmError(browser.problem)
     raise typer.Exit(browser.return_code or 0)
 
 
-def _start(source: Source, space: str) -> Exploration:
-    """Textual loads while the source is read, since reading mostly waits."""
+def _while_textual_loads(start: Callable[[], Exploration]) -> Exploration:
+    """Reading mostly waits, so the two overlap."""
     loader = Thread(target=importlib.import_module, args=["textual.app"], daemon=True)
     notice = Timer(1, tell, ["reading…"])
     loader.start()
     notice.start()
     try:
-        return Exploration.start(source.open(), space)
+        return start()
     finally:
         notice.cancel()
         loader.join()

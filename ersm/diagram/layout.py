@@ -88,7 +88,7 @@ def _best_placement(graph: _Graph) -> tuple[float, _Graph, Array]:
     return float(costs.min()), graph, attempts[:, costs.argmin()]
 
 
-def _by_barycentres(graph: _Graph, random: np.random.Generator) -> Array:
+def _by_barycentres(graph: _Graph, random: "np.random.Generator") -> Array:
     """From a random order, sweeps down and up, and puts each node near the mean of its neighbours."""
     slots = random.random(len(graph.levels))
     both = [above + below for above, below in zip(graph.above, graph.below, strict=True)]

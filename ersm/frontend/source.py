@@ -19,6 +19,7 @@ from ersm.options import ReadOptions
 if TYPE_CHECKING:
     from ersm.readers.first_rows import FirstRows
 
+_SMALL_FILE = 1 << 18  # bytes
 READING_FLAGS = [field for field in fields(ReadOptions) if field.metadata]
 
 
@@ -66,6 +67,14 @@ class Source:
     def address(self) -> str:
         """The path or URL as it reads from any folder, without a password."""
         return api.address(self.path)
+
+    @property
+    def may_be_slow(self) -> bool:
+        """Whether it is a large file, a folder or a database, rather than an index, a small file or a pipe."""
+        path = Path(self.address)
+        if os.path.isfile(path):
+            return path.stat().st_size > _SMALL_FILE and not container.is_index(path)
+        return self.folder is not None or "://" in self.address or "*" in self.address
 
     @property
     def folder(self) -> str | None:

@@ -8,17 +8,17 @@ from ersm.frontend import ALL_ROWS, DELTA, rounded_text
 from ersm_tui.commands import perform
 from ersm_tui.layout import sides
 from ersm_tui.lines import Line, bar, line_width, share_text, spread, width_of, wrapped
-from ersm_tui.panes.pane import WORKING
 from ersm_tui.registry import COMMANDS
 from ersm_tui.tabs.tab import Tab
-from ersm_tui.widgets.view import LinesView
+from ersm_tui.widgets.view import BrowserView
+from ersm_tui.worker import Worker
 
 _ALWAYS_IN_FOOTER = ("back", "help", "quit")
 _MESSAGE_LINES = 3
 _PROGRESS_WIDTH = 16
 
 
-class SearchBar(LinesView):
+class SearchBar(BrowserView):
     """The search and its count, what it implies, and the features' headlines. A click opens the search."""
 
     def lines(self) -> list[Line]:
@@ -59,7 +59,7 @@ class _Button(NamedTuple):
     act: Callable[[], None] | None = None
 
 
-class _ButtonBar(LinesView):
+class _ButtonBar(BrowserView):
     """One line, whose parts can be clicked."""
 
     ALLOW_SELECT = False
@@ -124,7 +124,7 @@ def _width(buttons: list[_Button]) -> int:
     return sum(line_width(button.spans) for button in buttons)
 
 
-class StatusBar(LinesView):
+class StatusBar(BrowserView):
     """A message or the row under the cursor; then the way here, or the progress of slow work."""
 
     def lines(self) -> list[Line]:
@@ -142,8 +142,9 @@ class StatusBar(LinesView):
 
     def _status(self) -> Line:
         state, width = self.browser.state, self.browser.size[0]
-        if (seconds := self.browser.worker.busy_for) is not None:
-            return self._progress(seconds)
+        if self.browser.worker.busy_for is not None:
+            cancels = self.browser.settings.hint("leave", " · {} cancels")
+            return [*progress_line(self.browser.worker, "working"), (cancels, "mark")]
         right = self._settings()
         crumbs = state.breadcrumbs()
         while len(crumbs) > 2 and width_of(" › ".join(crumbs)) > width - line_width(right) - 2:
@@ -161,12 +162,14 @@ class StatusBar(LinesView):
             line.append((f"  lines {window.first + 1:,}-{window.first + window.shown:,}/{window.total:,}", "dim"))
         return [*line, (" ", "")]
 
-    def _progress(self, seconds: float) -> Line:
-        progress = self.browser.worker.progress
-        line = [(f" {progress.task}… " if progress else f" {WORKING} ", "mark")]
-        if progress and progress.fraction is not None:
-            line += [(bar(progress.fraction, _PROGRESS_WIDTH), "bar"), (f" {progress.fraction:.0%} · ", "mark")]
-        return [*line, (f"{seconds:.0f} s{self.browser.settings.hint('leave', ' · {} cancels')}", "mark")]
+
+def progress_line(worker: Worker, task: str) -> Line:
+    """What the worker is doing, how far it has come, and for how long. `task` stands in until it says."""
+    task, fraction = worker.progress or (task, None)
+    line = [(f" {task}… ", "mark")]
+    if fraction is not None:
+        line += [(bar(fraction, _PROGRESS_WIDTH), "bar"), (f" {fraction:.0%} · ", "mark")]
+    return [*line, (f"{worker.busy_for or 0:.0f} s", "mark")]
 
 
 class Footer(_ButtonBar):

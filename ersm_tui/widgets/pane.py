@@ -12,12 +12,12 @@ from ersm_tui.layout import Side
 from ersm_tui.panes.pane import Window
 from ersm_tui.registry import COMMANDS
 from ersm_tui.widgets.styles import Look, strip_of
-from ersm_tui.widgets.view import LinesView
+from ersm_tui.widgets.view import BrowserView
 
 _WHEEL_ROWS = 3
 
 
-class PaneView(LinesView):
+class PaneView(BrowserView):
     """The left or the right of the body. It shows whichever pane the layout puts there."""
 
     def __init__(self, browser: Browser) -> None:

@@ -30,9 +30,8 @@ class Act(Message):
 class LinesView(Widget):
     """Shows the lines that it is given. Their text can be selected with the mouse."""
 
-    def __init__(self, browser: Browser) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.browser = browser
         self.wanted_size = Size(0, 0)
         self._lines: list[Line] = []
         self._look = Look()
@@ -70,6 +69,14 @@ class LinesView(Widget):
 
     def clicked(self, x: int, y: int, is_double: bool) -> None:
         pass
+
+
+class BrowserView(LinesView):
+    """A part of the browser's screen."""
+
+    def __init__(self, browser: Browser) -> None:
+        super().__init__()
+        self.browser = browser
 
     def act(self, act: Callable[[], None]) -> None:
         self.app.post_message(Act(act))
