@@ -65,15 +65,22 @@ def read_tag_lists(lists: Iterable[Any]) -> ContextDraft:
     starts = offsets(integers(map(len, rows)))
     if (items := _as_integers(rows)) is not None:
         return _from_numbers(Ragged(starts, items), numbered(len(rows)))
-    codes: dict[str, int] = defaultdict(count().__next__)
-    items = integers(map(codes.__getitem__, map(str, chain.from_iterable(rows))))
-    return _from_names(Ragged(starts, items), list(codes), numbered(len(rows)))
+    with suppress(TypeError):  # an item that cannot be hashed
+        items, names = _encoded(chain.from_iterable(rows), starts[-1])
+        if all(type(name) is str for name in names):  # else 1, 1.0 and True would be one
+            return _from_names(Ragged(starts, items), names, numbered(len(rows)))
+    items, names = _encoded(map(str, chain.from_iterable(rows)), starts[-1])
+    return _from_names(Ragged(starts, items), names, numbered(len(rows)))
+
+
+def _encoded(items: Iterable[Any], total: int) -> tuple[Array, list[Any]]:
+    """A code for each item, and the distinct items by code."""
+    codes: dict[Any, int] = defaultdict(count().__next__)
+    return np.fromiter(map(codes.__getitem__, items), np.int64, total), list(codes)
 
 
 def _as_integers(rows: list[list[Any]]) -> Array | None:
     """All the items, if they are whole numbers that fit 32 bits."""
-    with suppress(TypeError, ValueError):
-        return np.frombuffer(b"".join(map(bytearray, rows)), np.uint8)  # several times as fast, for items under 256
     packed = array("I")
     try:
         for row in rows:

@@ -11,6 +11,7 @@ _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n((?:[^\n]*\n)*?)(?:\1|\.\.\.)[ 
 _NOT_PROSE = re.compile(
     r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)"  # fenced code
     r"|^(?: {4}|\t)[ \t]*+(?![-*+] |[0-9]+[.)] )[^\n]*"  # indented code, but not a nested list
+    r"|\]:\s+#\S*|\]\(\s+#\S*"  # a link to a heading
     r"|`[^`\n]*`|<!--.*?(?:-->|\Z)|<[A-Za-z][^<>\n]*>|\[\[[^\[\]\n]*\]\]"
 )
 _TAG = re.compile(r"(?<![^\s,])#(\w[\w/-]*)")

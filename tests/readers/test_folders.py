@@ -80,7 +80,10 @@ def test_a_name_that_is_not_utf8(tmp_path):
     ("text", "tags"),
     [
         ("#one, (x) #two-2. #été\n- #three/sub", {"one", "two-2", "été", "three/sub"}),
-        ("# Title\n## Sub\nsee #12, #1f77b4, a#b, https://x.org/#top, [a](#b), [[n #h]] &#38; #real", {"real"}),
+        (
+            "# Title\n## Sub\nsee #12, #1f77b4, a#b, https://x.org/#top, [a](#b), [[n #h]] &#38; #real\n[c]: #d",
+            {"real"},
+        ),
         ("```c\n#include <a>\n```\n`a #b`\n\n    #define X\n<!-- #c --><i x=' #d'>\n    - #real", {"real"}),
         ("---\ntags: a, b c\n---\n", {"a", "b c"}),
         ("---\r\nTags:\r\n  - '#a'\r\n  - 2024\r\n---\r\n#a #b", {"a", "2024", "b"}),

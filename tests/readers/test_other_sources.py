@@ -217,3 +217,7 @@ def test_real_files_of_these_formats(data):
         rows = [line.split("\t") for line in (folder / name).read_text().splitlines() if line[:1] not in "!"]
         pairs = {(row[0], row[1], row[4]) for row in rows if "NOT" not in row[3]}
         assert context_of(folder / name).cards.sum() == len(pairs)
+
+
+def test_items_of_several_types_are_told_apart_by_their_text():
+    assert views([["a", 1], [1.5, True, "1"], [("b",)]]) == [{"a", "1"}, {"1.5", "True", "1"}, {"\"('b',)\""}]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.columns.strings import picked, strings_of, to_numpy
-from ersm.core.arrays import Array, integers, offsets
+from ersm.core.arrays import Array, integers, narrowed, offsets
 from ersm.core.errors import ErsmError
 from ersm.core.progress import report
 from ersm.options import ReadOptions
@@ -143,6 +143,8 @@ def arrow_cells(column: Any, zone: str = "UTC") -> Cells:
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         return CellEncoder().add(map(cell_text, column.to_pylist())).cells()
     codes = np.concatenate([np.empty(0, np.int32), *(to_numpy(chunk.indices) for chunk in coded.chunks)])
+    if pa.types.is_string(kind) and not column.null_count and pc.utf8_trim_whitespace(values).equals(values):
+        return Cells(narrowed(codes), values)  # distinct, trimmed and all in use already
     return Cells.of(codes, values)
 
 

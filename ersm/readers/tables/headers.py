@@ -105,7 +105,10 @@ def _is_code_like(cell: str, column: Sequence[str]) -> bool:
 
     if cell_kind(cell) or not re.search("[0-9]", cell):
         return False
-    return sum(pattern(below) == pattern(cell) for below in column[:30]) >= 0.9 * len(column[:30])
+    wanted, cells = pattern(cell), column[:30]
+    if not any(pattern(below) == wanted for below in cells[:4]):
+        return False
+    return sum(pattern(below) == wanted for below in cells) >= 0.9 * len(cells)
 
 
 def further_header_rows(header: RawRow, rest: Sequence[RawRow]) -> list[RawRow]:
