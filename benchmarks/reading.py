@@ -2,6 +2,7 @@
 
 import gzip
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -53,7 +54,7 @@ def write_inputs(folder: Path) -> None:
         names = ",".join(f"c{column}" for column in range(2000))
         np.savetxt(folder / name, random.integers(most, size=(600, 2000)), "%d", ",", header=names, comments="")
     tags = random.integers(500, size=(10_000, 5)).tolist()
-    (folder / "tags.yaml").write_text("resources:\n" + "".join(f"  r{at}: {own}\n" for at, own in enumerate(tags)))
+    (folder / "tags.yaml").write_text("resources:\n" + "".join(f"  r{at}: {row}\n" for at, row in enumerate(tags)))
 
 
 def cases(folder: Path) -> Iterator[Case]:
@@ -96,6 +97,20 @@ def growth(path: Path) -> tuple[float, float]:
     return seconds, megabytes
 
 
+def check_counts(folder: Path) -> None:
+    """The timed readers find what DuckDB and plain splitting find."""
+    for name in ("flights.csv", "spaced.csv", "flights.parquet"):
+        context = api.read_context(folder / name, api.read_options({}), [])
+        query = f"SELECT count(*), count(*) FILTER (origin = 'JFK') FROM '{folder / 'flights.parquet'}'"
+        assert (len(context), context.cards[context.schema.finder.require("origin=JFK")]) == duckdb.sql(
+            query
+        ).fetchone()
+    for path in (DATA / "fimi/retail.dat", DATA / "fimi/connect.dat"):
+        context = api.read_context(path, api.read_options({}), [])
+        expected = Counter(item for line in path.read_text().splitlines() for item in set(line.split()))
+        assert dict(zip(context.schema.names, context.cards.tolist(), strict=True)) == expected
+
+
 def case_row(case: Case) -> list[object]:
     ours, peer = best_of(RUNS, case.ours, case.peer)
     return [case.name, ours, case.peer_name, peer, times(ours / peer)]
@@ -105,6 +120,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)
+        check_counts(folder)
         table("Input | Read and categorized, s | Only loaded by | s | Cost", map(case_row, cases(folder)))
         small, large = (in_new_process(growth, folder / file) for file in ("flights.csv", "tenfold.csv"))
         rows = ([unit, one, ten, times(ten / one)] for unit, one, ten in zip(("s", "MB"), small, large, strict=True))

@@ -108,7 +108,7 @@ def read_draft(source: Any, options: ReadOptions, notes: list[str]) -> ContextDr
         return table
 
     options = _with_defaults(options, parsed)
-    if tagging := as_tagging(parsed, options):
+    if tagging := as_tagging(parsed, options, notes):
         return read_tagging(parsed, tagging, read_companion, notes)
     draft = read_rows(parsed, options, notes)
     if parsed.row_numbers is not None:

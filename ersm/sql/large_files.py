@@ -47,7 +47,7 @@ def holds_resources(files: TableFiles, options: ReadOptions) -> bool:
         table = format_named(name).read(start, options) if name in ("csv", "tsv") else None
     except ErsmError:  # the start may end inside a cell, and a real fault is met again
         return options.tag is None
-    return isinstance(table, TextTable) and as_tagging(table, options) is None
+    return isinstance(table, TextTable) and as_tagging(table, options, []) is None
 
 
 def open_files(files: TableFiles, options: ReadOptions, notes: list[str], find_rows: RowFinder) -> SqlCounts:

@@ -180,6 +180,8 @@ def test_other_lists_of_records_are_told_and_can_be_picked(file):
         ("a.gaf", "!gaf-version: 2.2\na\tb\n", "line 2 has 2 fields"),
         ("a.arrow", b"ARROW1\0\0 cut", "Arrow"),
         ("a.json", '{"data": [[1, 2], [3]]}', "no list of records"),
+        ("a.yaml", "schema: {a: [{b: [c]}]}\nresource: {r: [c]}", "unknown key 'resource'"),
+        ("a.yaml", "schema: {a: [{b: [c]}]}", "has no resources"),
         ("a.docx", zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "Word"),
     ],
     ids=lambda value: str(value)[:20],

@@ -127,3 +127,9 @@ def test_rows_of_ontology_terms_suggest_the_flags(file):
     rows = "1,ab,HP:0001,x\n1,ab,HP:0002,x\n2,cd,HP:0001,y\n2,cd,HP:0003,x\n"
     assert "--resource symbol --tag hpo" in ersm.open(file("gene_id,symbol,hpo,source\n" + rows)).caveats[0]
     assert ersm.open(file("shelf,size,tag\na,1,x\na,2,y\nb,1,x\nb,1,y\n")).caveats == []
+
+
+def test_pairs_with_no_header_are_told_to_be_tagging_rows(file):
+    path = file("".join(f"{item},{tag}\n" for item in range(1, 4) for tag in "abc"))
+    assert (len(views(path)), "a resource and a tag" in ersm.open(path).caveats[-1]) == (3, True)
+    assert len(views(path, no_header=True)) == 9

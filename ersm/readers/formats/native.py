@@ -46,8 +46,9 @@ def read_document(document: Any, name: str, notes: list[str], member: str | None
 
     if isinstance(document, Pairs):
         keys = {key.strip().lower(): key for key, _ in document}
-        is_native = member is None and "resources" in keys and keys.keys() <= set(_KEYS)
-        if is_native or (records := find_records(document, member, name, notes)) is None:
+        if (member is None and _is_native(document)) or (
+            records := find_records(document, member, name, notes)
+        ) is None:
             if unknown := [key for lowered, key in keys.items() if lowered not in _KEYS]:
                 raise ErsmError(
                     f"{name}: no list of records was found, and the native document has an unknown key "
@@ -63,6 +64,14 @@ def read_document(document: Any, name: str, notes: list[str], member: str | None
     from ersm.readers.tables.records import read_records
 
     return read_records(records, name)
+
+
+def _is_native(document: Pairs) -> bool:
+    """Whether a document is meant as the native one, even with a slip in a key."""
+    fields = {key.strip().lower(): value for key, value in document}
+    if "resources" in fields:
+        return fields.keys() <= set(_KEYS) or "schema" in fields or isinstance(fields["resources"], Pairs)
+    return "schema" in fields and "data" not in fields and "rows" not in fields
 
 
 def schema_edges(node: Any, where: str, parent: str | None = None, depth: int = 0) -> Iterator[tuple[str, str | None]]:

@@ -25,7 +25,7 @@ from ersm.readers.tables.text_table import Cells, TextTable
 TableReader = Callable[[FilePath], TextTable]
 
 
-def as_tagging(table: TextTable, options: ReadOptions) -> ReadOptions | None:
+def as_tagging(table: TextTable, options: ReadOptions, notes: list[str]) -> ReadOptions | None:
     """The options with the roles of the columns named, if these are tagging rows."""
     is_asked = any(getattr(options, option) is not None for option in TAGGING_OPTIONS)
     if not is_asked and (options.facets is not None or options.id is not None or options.columns):
@@ -40,6 +40,7 @@ def as_tagging(table: TextTable, options: ReadOptions) -> ReadOptions | None:
         first, second = table.columns.values()
         pairs = first.codes.astype(np.int64) * len(second.values) + second.codes
         if len(distinct(pairs)) == table.rows >= 2 * max(len(first.values), len(second.values)):
+            notes.append(Caveat(f"{table.name}: taken for rows of a resource and a tag; --no-header reads a table"))
             return replace(options, resource="1", tag="2")
     return None
 
@@ -144,9 +145,8 @@ def _joined(
             raise ErsmError(f"{further.name} has no row, and so no weight, for {list(rows)[listed]!r}")
         further = further.take(np.append(np.arange(listed), np.full(len(rows) - listed, -1)))
     keys = Cells(np.arange(len(rows), dtype=np.uint32), strings_of(rows))
-    notes.append(
-        f"{further.name}: {len(rows) - len(names):,} rows have no tags; {len(rows) - listed:,} resources no row"
-    )
+    note = f"{further.name}: {len(rows) - len(names):,} rows have no tags; {len(rows) - listed:,} resources no row"
+    notes.append(Caveat(note) if len(rows) > listed else note)
     rules = {name: rule for name, rule in options.columns.items() if name != options.tag}
     further_options = replace(options, id=options.id or key, weight=options.weight if weighs else None, columns=rules)
     draft = read_rows(replace(further, columns=further.columns | {key: keys}), further_options, notes)

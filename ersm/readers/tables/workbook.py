@@ -4,11 +4,14 @@ import io
 import re
 import zipfile
 import zlib
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+from ersm.core.arrays import chunks
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.notes import Caveat
+from ersm.core.progress import report
 from ersm.model.names import find_column
 from ersm.readers.input_file import InputFile
 from ersm.readers.tables.raw_rows import PREVIEW_ROWS, RawRow
@@ -53,7 +56,10 @@ def _rows(book: CalamineWorkbook, name: str, has_merges: bool) -> list[RawRow]:
     """A cell that is merged down over several rows belongs to each."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
     top, left = sheet.start or (0, 0)
-    rows = [list(map(cell_text, row)) for row in sheet.to_python()]
+    rows: list[list[Any]] = sheet.to_python()
+    for batch in chunks(len(rows), 4096):
+        report("reading", batch.start / len(rows))
+        rows[batch] = [list(map(cell_text, row)) for row in rows[batch]]
     for (first, column), (last, _) in sheet.merged_cell_ranges if has_merges else ():
         if 0 <= first - top < len(rows) and 0 <= (at := column - left) < len(rows[0]):
             for row in rows[first - top + 1 : last - top + 1]:
