@@ -40,7 +40,7 @@ def holds_resources(files: TableFiles, options: ReadOptions) -> bool:
     """Whether each row is a resource. Baskets and tagging rows are read into memory at any size."""
     if files.is_parquet:
         top = TextTable.from_rows(files.name, files.footers[0].schema.to_arrow_schema().names, [])
-        return as_tagging(top, options) is None
+        return as_tagging(top, options, []) is None
     start = read_start(files.paths[0], options.encoding)
     try:
         name = options.format or detect_format(start)
