@@ -242,7 +242,7 @@ class Lattice:
 
     def sums(self, spaces: Spaces, variable: Variable) -> tuple[Array, Array]:
         """What `spaces.sums` keeps."""
-        return sums_of(spaces, variable)
+        return sums_of(spaces, variable, self._mined.mined if self._mined and spaces.backend is self._mined else None)
 
     def measure_column(self, name: str) -> str:
         column = require_column(name, list(self.counts.columns), "measure")

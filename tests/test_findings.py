@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from ersm.core import limits
 from ersm.core.cancel import Cancellation
 from ersm.core.errors import Cancelled
 from ersm.core.progress import reporting_to
+from ersm.explore import sums
 from ersm.findings import search
 from ersm.kernels import Kernel
 from tests import findings_oracle as brute
@@ -190,6 +192,38 @@ def test_hopeless_work_is_refused_early(monkeypatch):
 )
 def test_refusals(arguments, message):
     assert message in refusal(arguments[0], PENGUINS, *arguments[1:])
+
+
+def test_search_with_a_target():
+    frame = pd.read_csv(PENGUINS)
+    masses, command = frame.groupby("island")["body_mass_g"], ("search", PENGUINS, "Biscoe", "--target", "body_mass_g")
+    found = run_json(*command)
+    assert (found["target"]["card"], found["target"]["mean"]) == pytest.approx((167, masses.mean()["Biscoe"]))
+    assert found["target"]["difference"] == pytest.approx(masses.mean()["Biscoe"] - frame["body_mass_g"].mean())
+    step = next(space for space in found["successors"] if space["card"] == 124)
+    gentoo = frame[frame["species"] == "Gentoo"]["body_mass_g"].mean()
+    assert step["target"]["difference"] == pytest.approx(gentoo - masses.mean()["Biscoe"])
+    rows = list(csv.DictReader(io.StringIO(run(*command, "--csv").stdout)))
+    assert float(rows[0]["target_mean"]) == found["target"]["mean"]
+    text = run(*command).stdout
+    assert "mean(body_mass_g): 4,716 here, 4,202 overall\n" in text
+    assert re.search(r"124 +5,076 +\+360 .*Gentoo", text)
+    assert re.search(r"\([+−][0-9.]+\) .*year=2008", text)
+
+
+def test_a_mean_over_every_mined_space(monkeypatch):
+    rows = brute.random_rows(5)
+    lattice, concepts = ersm.build(brute.table_of(rows), 3, columns=brute.RULES), brute.term_sets(rows)[0]
+
+    def mean(space):
+        held = frozenset(range(len(rows))).intersection(*(concepts[n][1] for n in space.closed_view if n in concepts))
+        held = [rows[at] for at in held if all(rows[at][n] is not None for n in space.closed_view if n not in concepts)]
+        numbers = [brute.Fraction(str(row["amount"])) for row in held if row["amount"] is not None]
+        return sum(numbers) / len(numbers) if numbers else 0
+
+    expected = {space for space in lattice if mean(space) > 3}
+    monkeypatch.delattr(sums, "_one_by_one")
+    assert set(lattice.filter(lattice.spaces(), "mean(amount) > 3")) == expected
 
 
 def test_findings_travel():

@@ -124,7 +124,7 @@ class Bitmaps:
             resources = selected[part]
             amounts = [np.ones(len(resources)), self._weights(resources)]
             for variable in variables:
-                numbers = self._cell_numbers(variable, resources)
+                numbers = self.numbers(variable, resources)
                 amounts += [np.nan_to_num(numbers), ~np.isnan(numbers)]
             values = None if keys is None else keys[self._columns[str(column)].codes[resources]]
             yield GridGroups([self._positions(axis, resources) for axis in axes], amounts, values)
@@ -143,7 +143,7 @@ class Bitmaps:
         """The selected resources, as an index into arrays."""
         return slice(None) if len(self._selected(label)) == len(self.context) else self.members(label)
 
-    def _cell_numbers(self, variable: Variable, resources: Array | slice) -> Array:
+    def numbers(self, variable: Variable, resources: Array | slice) -> Array:
         """The variable's number for each of the resources, or NaN."""
         if isinstance(variable, Indicator):
             return self._indicated(variable)[resources]
@@ -162,7 +162,7 @@ class Bitmaps:
     def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]:
         resources, totals = self._rows(label), []
         for variable in variables:
-            numbers = self._cell_numbers(variable, resources)
+            numbers = self.numbers(variable, resources)
             if (is_missing := np.isnan(numbers)).any():
                 numbers = numbers[~is_missing]
             extremes = (float(numbers.min()), float(numbers.max())) if len(numbers) else (np.nan, np.nan)
@@ -172,7 +172,7 @@ class Bitmaps:
     def variable_tally(self, label: Label, variable: Variable, tally: Tally) -> Tally:
         """Counts only the resources that change something: those with no number, and those whose number is not 0."""
         resources = self.members(label)
-        numbers = self._cell_numbers(variable, resources)
+        numbers = self.numbers(variable, resources)
         is_missing = np.isnan(numbers)
         missing, added = resources[is_missing], np.flatnonzero((numbers != 0) & ~is_missing)
         cards = tally.cards - self.context.count(missing) if len(missing) else tally.cards
@@ -190,13 +190,13 @@ class Bitmaps:
         resources, is_wanted = self._rows(label), np.zeros(len(self.schema), bool)
         is_wanted[concepts] = True
         blocks = [kept for block in self.context.blocks if (kept := restricted(block, is_wanted, resources))]
-        numbers = [self._cell_numbers(variable, resources) for variable in variables]
+        numbers = [self.numbers(variable, resources) for variable in variables]
         sums = [np.where(np.isnan(each), 0, each) for each in numbers]
         return merge_rows(blocks, np.ones(len(self._selected(label)), np.int64), sums)
 
     def distribution(self, label: Label, column: str | None) -> Iterable[tuple[float, int]]:
         resources = self.members(label)
-        numbers = self._weights(resources) if column is None else self._cell_numbers(column, resources)
+        numbers = self._weights(resources) if column is None else self.numbers(column, resources)
         values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
         return zip(values.tolist(), counts.tolist(), strict=True)
 
@@ -238,7 +238,7 @@ class Bitmaps:
             ranks[order] = np.arange(len(order))
             keys = ranks[code_of]
         else:
-            keys = self._cell_numbers(column.name, resources)
+            keys = self.numbers(column.name, resources)
         return resources[np.argsort(-keys if sorting.descending else keys, kind="stable")]
 
     def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:

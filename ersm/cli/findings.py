@@ -4,18 +4,16 @@ from typing import Annotated
 
 import typer
 
-from ersm.cli.flags import Csv, Json, Limit, OptionalSpace
+from ersm.cli.flags import Csv, Json, Limit, OptionalSpace, TargetText
 from ersm.cli.output import find_space, print_result
 from ersm.frontend import ErsmError, Source, with_source
-
-_TARGET_HELP = "A SPACE such as Churn=Yes, for its rate; or a column of numbers, for its mean."
 
 
 @with_source
 def rank(
     source: Source,
     space: OptionalSpace = "",
-    target: Annotated[str | None, typer.Option(metavar="T", help=_TARGET_HELP)] = None,
+    target: TargetText = None,
     low: Annotated[bool, typer.Option("--low", help="Find where it is lowest.")] = False,
     depth: Annotated[int, typer.Option(min=1, metavar="N", help="The most terms in a finding.")] = 3,
     top: Annotated[int, typer.Option(min=1, metavar="K", help="How many findings.")] = 20,

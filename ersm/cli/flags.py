@@ -9,6 +9,8 @@ _SPACE_HELP = "Concepts separated by commas, such as 'fiction, MA'. '' is the ro
 SpaceText = Annotated[str, typer.Argument(help=_SPACE_HELP, metavar="SPACE")]
 OptionalSpace = Annotated[str, typer.Argument(help=_SPACE_HELP, metavar="[SPACE]", show_default=False)]
 SpaceTexts = Annotated[list[str], typer.Argument(help=_SPACE_HELP, metavar="SPACE...")]
+_TARGET_HELP = "A SPACE such as Churn=Yes, for its rate; or a column of numbers, for its mean."
+TargetText = Annotated[str | None, typer.Option("--target", metavar="T", help=_TARGET_HELP)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Delta = Annotated[float, typer.Option(help="Spaces must be nearer than this distance, from 0 to 1.")]

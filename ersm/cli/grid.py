@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ersm.cli.flags import Csv, Json, OptionalSpace
+from ersm.cli.flags import Csv, Json, OptionalSpace, TargetText
 from ersm.cli.output import check_one_form, find_space, print_result
 from ersm.frontend import Source, with_source
 
@@ -19,7 +19,7 @@ def grid(
     by: Annotated[list[str], typer.Option(metavar="CONCEPT", help="An axis. Give one to three.")],
     space: OptionalSpace = "",
     measure: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help=_MEASURE)] = None,
-    target: Annotated[str | None, typer.Option(metavar="T", help="Show its rate or mean in each cell.")] = None,
+    target: TargetText = None,
     pivot: Annotated[
         bool, typer.Option("--pivot", help="Lay it out with totals. The flags below do too.", rich_help_panel=_TABLE)
     ] = False,

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ersm.frontend import Space, Wording, counted, narrower_steps, rounded_text, visible, wider_steps
+from ersm.frontend import Effect, Space, Target, Wording, counted, narrower_steps, rounded_text, visible, wider_steps
+
+_STEPS_WEIGHED = 1000  # with a target, so many of the largest steps are ordered by it
 
 
 def show(lines: Iterable[str]) -> None:
@@ -23,12 +25,40 @@ def _sizes(space: Space, with_dist: bool) -> dict[str, str]:
     return sizes
 
 
-def _named_lines(named: Iterable[tuple[Space, str]], title: str = "", with_dist: bool = False) -> Iterator[str]:
+def _effect_cells(target: Target, effect: Effect) -> dict[str, str]:
+    """The rate or mean, and its difference, which is in parentheses where it could be chance."""
+    difference = target.overall.text(effect.difference, signed=True) if effect.difference else ""
+    return {
+        target.noun: target.overall.text(effect.mean),
+        "difference": f"({difference})" if effect.could_be_chance and difference else difference,
+    }
+
+
+def _named_lines(
+    named: Iterable[tuple[Space, str]], title: str = "", with_dist: bool = False, more: Sequence[dict[str, str]] = ()
+) -> Iterator[str]:
+    """`more` has further cells for each space, by heading."""
     for at, (space, name) in enumerate(named):
-        sizes = _sizes(space, with_dist)
+        sizes = _sizes(space, with_dist) | (more[at] if more else {})
         if at == 0:
             yield ("".join(f"{size:>11} " for size in sizes) + f" {title}").rstrip()
         yield "".join(f"{size:>{max(11, len(title))}} " for title, size in sizes.items()) + f" {name}"
+
+
+def _step_lines(here: Space, named: list[tuple[Space, str]], target: Target | None) -> Iterator[str]:
+    if target is None:
+        return _named_lines(named)
+    effects = target.effects_from(here, [space for space, _ in named])
+    return _named_lines(named, more=[_effect_cells(target, effect) for effect in effects])
+
+
+def _target_line(space: Space, target: Target) -> str:
+    overall = target.overall
+    if space == space.lattice.whole.root:
+        return f"{target.name}: {overall.text(overall.mean)}"
+    effect = overall.of(space)
+    chance = ", which could be chance" if effect.could_be_chance and effect.card else ""
+    return f"{target.name}: {overall.text(effect.mean)} here, {overall.text(overall.mean)} overall{chance}"
 
 
 def space_lines(spaces: Iterable[Space], wording: Wording) -> Iterator[str]:
@@ -41,7 +71,9 @@ def _section(title: str, lines: Iterable[str], left_out: str = "") -> Iterator[s
         yield f"  … {left_out}; --limit shows more"
 
 
-def search_lines(space: Space, terms: Sequence[str], wording: Wording, top: int, limit: int) -> Iterator[str]:
+def search_lines(
+    space: Space, terms: Sequence[str], wording: Wording, top: int, limit: int, target: Target | None = None
+) -> Iterator[str]:
     """The space that `terms` found, with `top` resources and at most `limit` lines in each other section."""
     lattice = space.lattice.whole
     weights = f", weight {rounded_text(space.weight)}, mean {rounded_text(space.mean_weight)}"
@@ -50,6 +82,8 @@ def search_lines(space: Space, terms: Sequence[str], wording: Wording, top: int,
     )
     if not space.card:
         return
+    if target:
+        yield _target_line(space, target)
     if space.below_min_card:
         yield f"under min_card {lattice.min_card:,}, so answered at min_card 1"
     for column, measure in space.measures.items():
@@ -69,12 +103,15 @@ def search_lines(space: Space, terms: Sequence[str], wording: Wording, top: int,
 
     if wider := wider_steps(space, terms, limit):
         named = [(step.space, wording.wider(step)) for step in wider]
-        yield from _section("Wider (predecessors)", _named_lines(named))
-    below, nearly_all, left_out = narrower_steps(space, limit)
+        yield from _section("Wider (predecessors)", _step_lines(space, named, target))
+    below, nearly_all, left_out = narrower_steps(space, max(limit, _STEPS_WEIGHED) if target else limit)
     if len(below):
-        spaces = below.at(np.arange(len(below)))
+        spaces = below.at(target.order_of(space, below) if target else np.arange(len(below)))[:limit]
+        left_out += len(below) - len(spaces)
         named = [(s, f"{wording.difference(space, s)} {wording.along(space, s)}".rstrip()) for s in spaces]
-        yield from _section("Narrower (successors)", _named_lines(named), f"{left_out:,} more" if left_out else "")
+        yield from _section(
+            "Narrower (successors)", _step_lines(space, named, target), f"{left_out:,} more" if left_out else ""
+        )
     if nearly_all:
         yield from _section("Nearly all", (f"  {wording.all_but(*pair)}" for pair in nearly_all[:limit]))
     if top:

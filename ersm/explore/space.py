@@ -335,10 +335,10 @@ class Spaces(Sequence[Space], Result):
         unsettled = start + np.flatnonzero(~is_settled[start:stop])
         if len(unsettled):
             tied = slice(keys.searchsorted(keys[unsettled[0]]), keys.searchsorted(keys[unsettled[-1]], "right"))
-            views: list[View] = []
+            views: list[bytes] = []
             for batch in chunks(tied.stop - tied.start, _BATCH):
                 checkpoint()
-                views += self.lattice.schema.views(self.backend.intents(self.numbers[order[tied][batch]]))
+                views += self.lattice.schema.view_keys(self.backend.intents(self.numbers[order[tied][batch]]))
             order[tied] = [row[2] for row in sorted(zip(keys[tied].tolist(), views, order[tied].tolist(), strict=True))]
             is_settled[tied] = True
         return order[start:stop]

@@ -7,17 +7,25 @@ from ersm.core.arrays import Array, Ragged, distinct
 from ersm.core.cancel import checkpoint
 from ersm.explore.space import Space, Spaces
 from ersm.model.context import Context
+from ersm.model.mined import Mined
 from ersm.model.variable import Variable, where_known
 
 _TALLY_COST = 20  # of a resource in a tally, against its cost in a plain sum
+_PAIR_COST = 10  # of each pair, in mining the lattice again
 _CALL_COST = 5_000  # of summing one more space, in resources
 
 
-def sums_of(spaces: Spaces, variable: Variable) -> tuple[Array, Array]:
-    """For each space, in the order of the arrays: how many of its resources have a number, and their sum."""
+def sums_of(spaces: Spaces, variable: Variable, mined: Mined | None = None) -> tuple[Array, Array]:
+    """For each space, in the order of the arrays: how many of its resources have a number, and their sum.
+
+    `mined` is the lattice that the spaces are numbered in, if they are mined.
+    """
     known, sums = np.zeros(len(spaces), np.int64), np.zeros(len(spaces))
     if not len(spaces):
         return known, sums
+    cost = spaces.cards.sum() + _CALL_COST * len(spaces)
+    if mined and len(spaces) > len(spaces.lattice.schema) and cost > _PAIR_COST * len(mined.pair_spaces):
+        return _by_mining(spaces, variable, mined)
     lattice, intents = spaces.lattice, spaces.backend.intents(spaces.numbers)
     shared = np.flatnonzero(np.bincount(intents.items) == len(spaces))
     join = lattice.select(lattice.schema.label_of(np.setdiff1d(shared, lattice.root.intent).tolist()))
@@ -25,7 +33,7 @@ def sums_of(spaces: Spaces, variable: Variable) -> tuple[Array, Array]:
 
     # Successors are each their join and one more concept, so one tally holds all of their sums.
     is_left = np.ones(len(spaces), bool)
-    if lattice.counts.is_live or spaces.cards.sum() + _CALL_COST * len(spaces) > _TALLY_COST * join.card:
+    if lattice.counts.is_live or cost > _TALLY_COST * join.card:
         owners = added.owners()
         is_enough = lattice.tally(join).cards[added.items] == spaces.cards[owners]
         if is_enough.any():
@@ -36,6 +44,14 @@ def sums_of(spaces: Spaces, variable: Variable) -> tuple[Array, Array]:
         add_up = _from_merged_rows if lattice.counts.is_live else _one_by_one
         known[left], sums[left] = add_up(join, lattice.schema.lowest(added.take(left)), variable)
     return known, sums
+
+
+def _by_mining(spaces: Spaces, variable: Variable, mined: Mined) -> tuple[Array, Array]:
+    from ersm.mining.sums import sums_by_space
+
+    context = spaces.lattice.counts.context_of(())
+    known, sums = sums_by_space(context, mined, Bitmaps(context).numbers(variable, slice(None)))
+    return known[spaces.numbers], sums[spaces.numbers]
 
 
 def _one_by_one(join: Space, labels: Ragged, variable: Variable) -> Array:

@@ -12,7 +12,6 @@ from ersm.backends.protocols import Backend
 from ersm.core.arrays import NOTHING, Array, integers
 from ersm.core.errors import ErsmError
 from ersm.explore.space import Owner, Space, Spaces
-from ersm.explore.sums import sums_of
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.population import Effect, Population
 from ersm.model.names import Concept, find_column, quoted, require_column, unquoted
@@ -90,7 +89,7 @@ class Target:
         for (whole, lattice, backend), places in batches.items():
             batch = Spaces(lattice, backend, np.array([spaces[at].number for at in places]))
             listed = max(spaces[at].list_length for at in places)
-            found.update(zip(places, whole.effects(*sums_of(batch, self.variable), listed), strict=True))
+            found.update(zip(places, whole.effects(*batch.sums(self.variable), listed), strict=True))
         return [found[at] for at in range(len(spaces))]
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+import ersm
 from ersm.core import limits
 from ersm.sql.engines.base import SqlEngine
 from tests import findings_oracle as brute
@@ -31,6 +32,17 @@ def test_too_many_distinct_rows_are_ranked_in_parts(seed, database, live, querie
     assert [(f.view, f.card) for f in in_parts] == [(f.view, f.card) for f in at_once]
     assert [f.p for f in in_parts] == pytest.approx([f.p for f in at_once])
     brute.check_rank(lattice, rows, seed, trials=2)
+
+
+@on("sqlite")
+def test_the_measures_of_a_list_take_few_queries(database, live, queries):
+    rows = brute.random_rows(1)
+    lattice = live(database.load(brute.table_of(rows)), columns=brute.RULES, measures=["amount"], show_sql=True)
+    in_memory = ersm.open(brute.table_of(rows), columns=brute.RULES)
+    spaces, _ = lattice.shrink(lattice.root, 0.8), queries()
+    means = [space.measures["amount"].mean for space in spaces]
+    assert len(queries()) < 8 < len(spaces) / 3
+    assert means == pytest.approx([in_memory.search(space.terms).measure("amount").mean for space in spaces])
 
 
 @on("spark")
