@@ -60,6 +60,7 @@ class ErsmApp(App[None], inherit_bindings=False):
         self._held: deque[UserInput] = deque()
         self._alarm: asyncio.TimerHandle | None = None
         self._screen_size = 80, 24
+        self._is_advance_posted = False
         self._loading: LoadingView | None = None
         if isinstance(start, Exploration):
             self._make_browser(start)
@@ -72,7 +73,8 @@ class ErsmApp(App[None], inherit_bindings=False):
         browser.size = self._screen_size
         if self._first_tab:
             browser.focus_on(browser.tabs[TAB_NAMES.index(self._first_tab)])
-        self._bars = SearchBar(browser), TabBar(browser), StatusBar(browser), Footer(browser)
+        self._status = StatusBar(browser)
+        self._bars = SearchBar(browser), TabBar(browser), self._status, Footer(browser)
         self._panes = PaneView(browser), PaneView(browser)
         self._input = PromptInput(browser)
 
@@ -97,7 +99,7 @@ class ErsmApp(App[None], inherit_bindings=False):
 
     @property
     def is_settled(self) -> bool:
-        return not self._held and not self.worker.pending
+        return not (self._held or self._is_advance_posted or self.worker.pending)
 
     async def on_resize(self, event: events.Resize) -> None:
         self._screen_size = event.size.width, event.size.height
@@ -139,7 +141,12 @@ class ErsmApp(App[None], inherit_bindings=False):
             self.browser.prompt = None
         else:
             self._held.append(event)
-        await self._advance()
+        if not self._is_advance_posted:  # behind the keys that came with this one
+            self._is_advance_posted = True
+            self.post_message(WorkDone(self._advance_taken))
+
+    def _advance_taken(self) -> None:
+        self._is_advance_posted = False
 
     def _press_while_loading(self, loading: LoadingView, key: str, event: UserInput) -> None:
         keys = self._settings.keys
@@ -182,11 +189,12 @@ class ErsmApp(App[None], inherit_bindings=False):
         if self._loading:
             return
         browser = self.browser
-        self._sync()
+        browser.sync()
         while self._held and not browser.is_done and not self._must_wait(self._held[0]):
             browser.begin_input()
             await self._handle(self._held.popleft())
-            self._sync()
+            if not (browser.prompt and self._held and _is_letter(self._held[0])):
+                browser.sync()  # but no suggestions are made for a text that is already out of date
         if browser.copied:
             self.copy_to_clipboard(browser.copied)
             browser.copied = None
@@ -214,23 +222,22 @@ class ErsmApp(App[None], inherit_bindings=False):
         elif command := command_for(self.browser, _key_name(event)):
             perform(self.browser, command)
 
-    def _sync(self) -> None:
-        self.browser.sync()
-        self._input.follow_prompt()
-
     def _look(self) -> Look:
         return Look(self._settings.theme, self._settings.ascii, not self.no_color)
 
     def _paint(self) -> None:
         browser, (width, height) = self.browser, self.browser.size
         look = self._look()
+        self._input.show_prompt()
         if self._first_rows:
             self._first_rows.display = False
-        height -= sum(len(bar.lines()) for bar in self._bars)
+        lines = {bar: bar.lines() for bar in self._bars}
+        height -= sum(map(len, lines.values()))
         for view, side in zip(self._panes, [*sides(browser), None], strict=False):
             view.draw(side, max(0, height), look)
-        for bar in self._bars:  # after the panes, as the status line tells where they have scrolled to
-            bar.show(bar.lines(), width, look)
+        lines[self._status] = self._status.lines()  # again, as it tells where the panes have scrolled to
+        for bar in self._bars:
+            bar.show(lines[bar], width, look)
 
     def close_browser(self) -> bool:
         """Lets go of the source. Returns False if the worker is still inside it."""
@@ -240,6 +247,10 @@ class ErsmApp(App[None], inherit_bindings=False):
         if has_stopped := self.worker.close():
             self.browser.state.lattice.close()
         return has_stopped
+
+
+def _is_letter(event: UserInput) -> bool:
+    return isinstance(event, events.Key) and event.is_printable
 
 
 def _key_name(event: events.Key | events.Paste) -> str:

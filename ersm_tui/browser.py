@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from ersm.frontend import Source, Spaces
+from ersm.frontend import Source, Spaces, prepare_steps
 from ersm_tui.content.preview import preview
 from ersm_tui.content.rows import Column, Listing, Row, Step
 from ersm_tui.content.spaces import SpaceRows
@@ -48,6 +48,7 @@ class Browser:
         self.also_true: Slot[list[str]] = Slot(worker)
         self.headlines: Slot[list[Line]] = Slot(worker)
         self.preview: Slot[str] = Slot(worker, is_optional=True)
+        self._prepared: Slot[None] = Slot(worker, is_optional=True)
         self._step: Slot[Callable[[], None]] = Slot(worker)
         self._listed_before: Sequence[Spaces] = ()
         self._has_told_of_memory = False
@@ -222,3 +223,5 @@ class Browser:
             self.preview.want((place, row.text, row.note), lambda: preview(state, go(state), row))
         else:
             self.preview.forget()
+        if not self.worker.pending:
+            self._prepared.want(state.lattice, lambda: prepare_steps(state.lattice))

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from rich.cells import cell_len, set_cell_size
 
@@ -12,6 +13,7 @@ Line = list[Span]
 _EIGHTHS = " ▏▎▍▌▋▊▉█"
 
 
+@lru_cache(4096)
 def width_of(text: str) -> int:
     return cell_len(visible(text[:1000]))
 
@@ -21,7 +23,12 @@ def line_width(line: Iterable[Span]) -> int:
 
 
 def cut(text: str, width: int) -> str:
-    shown = visible(text[: 4 * width + 1])
+    return _cut(text[: 4 * width + 1], width)
+
+
+@lru_cache(4096)
+def _cut(text: str, width: int) -> str:
+    shown = visible(text)
     return shown if cell_len(shown) <= width else set_cell_size(shown, width - 1) + "…" if width > 0 else ""
 
 
@@ -86,7 +93,7 @@ def fit_line(line: Iterable[Span], width: int) -> Line:
     for text, style in line:
         if shown := cut(text, width):
             fitted.append((shown, style))
-            width -= cell_len(shown)
+            width -= width_of(shown)
     return [*fitted, (" " * width, "")]
 
 
@@ -95,19 +102,17 @@ def spread(left: Line, right: Line, width: int) -> Line:
     return [*fit_line(left, max(0, width - line_width(right))), *right]
 
 
-def styled(line: Line, style: str) -> Line:
-    """The line in one style. Its links stay."""
-    return [(text, linked(style, old.partition(" ")[2])) for text, old in line]
-
-
 def linked(style: str, address: str) -> str:
     """The style for a hyperlink to the address, if there is one."""
     return f"{style} {address}" if address else style
 
 
 def under_cursor(line: Line) -> Line:
-    """What could be chance stays dim there."""
-    return [(text, "cursor_chance" if style == "chance" else "cursor") for text, style in line]
+    """What could be chance stays dim there, and a link stays a link."""
+    return [
+        (text, "cursor_chance" if style == "chance" else linked("cursor", style.partition(" ")[2]))
+        for text, style in line
+    ]
 
 
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:

@@ -55,9 +55,8 @@ class Worker:
         return next((job.progress for job in self.pending.values() if job.progress), None)
 
     def submit(self, slot: Slot[Any], work: Callable[[], Any]) -> None:
-        if not slot.is_optional:
-            for other in [other for other in self.pending if other.is_optional]:
-                other.forget()
+        for other in [other for other in self.pending if other.is_optional]:
+            other.forget()
         self.pending[slot] = job = _Job(work, slot)
         self._queue.put(job)
 

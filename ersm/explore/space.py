@@ -374,7 +374,8 @@ class Spaces(Sequence[Space], Result):
             return False
         if space.backend is self.backend:
             return space.number in self.numbers
-        return space in self.at(np.flatnonzero(self.cards == space.card))
+        alike = np.flatnonzero(self.cards == space.card)
+        return bool(len(alike)) and space in self.at(alike)
 
     def __iter__(self) -> Iterator[Space]:
         for batch in chunks(len(self), _BATCH):

@@ -9,12 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ersm.backends.mined import MinedBackend
 from ersm.backends.protocols import Tally
 from ersm.core.arrays import Array, integers
+from ersm.core.cancel import checkpoint
 from ersm.explore.naming import NEARLY_ALL
 from ersm.explore.space import Owner, Space, Spaces, no_spaces
+from ersm.model.scope import Has, any_of
 
 _COMMON = 0.02  # a value that is rarer comes after the ranges
+_PREPARED = 400
 _PREDECESSORS_TRIED = 4  # for each one that is wanted
 
 
@@ -67,17 +71,38 @@ def _in_order_shown(home: Owner, concepts: Array, tally: Tally, limit: int | Non
 def _closures(space: Space, concepts: Array, tally: Tally) -> list[int]:
     """The on-demand number of the space that each concept gives. A tag that implies a commoner one is left out."""
     home, cards = space.lattice, tally.cards
-    # A concept implies only those that are at least as common, so the rare ones need not be looked at.
-    among = np.flatnonzero((cards >= cards[concepts].min()) & (cards < tally.card))
-    implied = home.counts.implications(space.label, among, tally).take(among.searchsorted(concepts)).mapped(among)
+    implied = _mined_implications(space, concepts, tally) or _counted_implications(space, concepts, tally)
     home.on_demand.find(())  # the root must have the first number
     steps, numbers = set(concepts.tolist()), []
-    for concept, others in zip(concepts.tolist(), implied.tolist(), strict=True):
+    for concept, others in zip(concepts.tolist(), implied, strict=True):
         is_tag = home.schema.concepts[concept].column is None
         if not (is_tag and any(other in steps and cards[other] > cards[concept] for other in others)):
             intent = {*space.intent, concept, *others}
             numbers.append(home.on_demand.number_of(intent, int(cards[concept]), float(tally.weights[concept])))
     return numbers
+
+
+def _mined_implications(space: Space, concepts: Array, tally: Tally) -> list[list[int]] | None:
+    """What each concept implies in the space, if an index holds all of their spaces."""
+    if not isinstance(space.backend, MinedBackend) or tally.cards[concepts].min() < space.lattice.min_card:
+        return None
+    found = [space.backend.find((*space.label, concept)) for concept in concepts.tolist()]
+    return None if None in found else space.backend.intents(np.array(found)).tolist()
+
+
+def _counted_implications(space: Space, concepts: Array, tally: Tally) -> list[list[int]]:
+    # A concept implies only those that are at least as common, so the rare ones need not be looked at.
+    among = np.flatnonzero((tally.cards >= tally.cards[concepts].min()) & (tally.cards < tally.card))
+    implied = space.lattice.counts.implications(space.label, among, tally)
+    return implied.take(among.searchsorted(concepts)).mapped(among).tolist()
+
+
+def prepare_steps(lattice: Owner) -> None:
+    """Work for an idle moment: has the resources of the commonest concepts gathered, as most steps need them."""
+    if not lattice.counts.is_live:
+        for concept in np.argsort(-lattice.tally(lattice.root).cards)[:_PREPARED].tolist():
+            checkpoint()
+            lattice.counts.cards((), [any_of([Has(concept)])])
 
 
 def wider_steps(space: Space, terms: Sequence[str], limit: int | None = None) -> list[Wider]:

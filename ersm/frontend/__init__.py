@@ -19,7 +19,7 @@ from ersm.explore.naming import NEARLY_ALL
 from ersm.explore.shapes import Shape, column_shape
 from ersm.explore.similar import Similar
 from ersm.explore.space import Space, Spaces, View, no_spaces
-from ersm.explore.steps import Wider, narrower_steps, wider_steps
+from ersm.explore.steps import Wider, narrower_steps, prepare_steps, wider_steps
 from ersm.explore.user_state import UserState, hit_key
 from ersm.explore.votes import VotedResources, has_votes, voted_resources
 from ersm.explore.wording import ALL_ROWS, ANY, Wording
@@ -114,6 +114,7 @@ __all__ = [
     "p_text",
     "parse_amounts",
     "parse_condition",
+    "prepare_steps",
     "quoted",
     "quoted_value",
     "replacing",

@@ -98,7 +98,7 @@ class Facets:
         """Dimmed where it could be chance."""
         for row in rows:
             if row.card and row.concept is not None:
-                yield [(_times(self._lifts.ratios[row.concept]), "" if self._lifts.is_clear(row.concept) else "dim")]
+                yield [(_times(self._lifts.ratios[row.concept]), "" if self._lifts.is_clear(row.concept) else "chance")]
             else:
                 yield []
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ersm.frontend import Space, visible
 from ersm_tui.content.rows import Row
-from ersm_tui.lines import Line, follow, line_width, spread, styled, width_of
+from ersm_tui.lines import Line, follow, line_width, spread, under_cursor, width_of
 from ersm_tui.panes.pane import Pane, Window
 from ersm_tui.worker import Slot
 
@@ -89,17 +89,17 @@ class ReportPane(Pane):
             self._blocks = [_lines(row, width - 1) for row in self._rows]
             self._width, self._starts = width, [0, *accumulate(map(len, self._blocks))]
         self._height, total = max(1, height), self._starts[-1]
-        under_cursor = range(0)
+        cursor_lines = range(0)
         if self._stops:
-            under_cursor = range(*self._starts[self._cursor : self._cursor + 2])
+            cursor_lines = range(*self._starts[self._cursor : self._cursor + 2])
             if self._cursor == self._stops[0]:
                 self._first = 0  # so that what stands over the first stop can be seen
-            for line_number in (under_cursor[-1], under_cursor[0]):
+            for line_number in (cursor_lines[-1], cursor_lines[0]):
                 self._first = follow(self._first, line_number, self._height, total)
         lines = [line for block in self._blocks for line in block][self._first : self._first + height]
         for at, line in enumerate(lines, self._first):
-            shown = [("▸" if under_cursor and at == under_cursor[0] else " ", "key"), *line]
-            lines[at - self._first] = styled(shown, "cursor") if is_focused and at in under_cursor else shown
+            shown = [("▸" if cursor_lines and at == cursor_lines[0] else " ", "key"), *line]
+            lines[at - self._first] = under_cursor(shown) if is_focused and at in cursor_lines else shown
         return lines
 
 

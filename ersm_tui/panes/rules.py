@@ -7,7 +7,7 @@ from rich.cells import chop_cells
 
 from ersm.frontend import Space, visible
 from ersm_tui.content.rows import Listing, Row
-from ersm_tui.lines import Line, fit, fit_line, follow, styled, width_of, wrapped
+from ersm_tui.lines import Line, fit, fit_line, follow, under_cursor, width_of, wrapped
 from ersm_tui.panes.lists import ListPane
 from ersm_tui.panes.pane import Window, waiting_lines
 from ersm_tui.worker import Worker
@@ -56,7 +56,7 @@ class RulesPane(ListPane):
             self._first = follow(self._first, line, self._height, len(body))
         for at, (row, line_text) in enumerate(body[self._first : self._first + self._height], self._first):
             marked = [("▸" if [at] == at_cursor[:1] else " ", "key"), *line_text]
-            lines.append(styled(marked, "cursor") if row == self.cursor and is_focused else marked)
+            lines.append(under_cursor(marked) if row == self.cursor and is_focused else marked)
         return lines
 
 

@@ -183,10 +183,11 @@ class Footer(_ButtonBar):
         if any(side.pane.problem for side in sides(browser)):
             entries.insert(0, "refresh:retry")
         last = [self._button(entry) for entry in (("quit",) if browser.page else _ALWAYS_IN_FOOTER)]
-        buttons: list[_Button] = []
+        buttons, room = [], browser.size[0] - _width(last)
         for button in map(self._button, entries):
-            if _width([*buttons, button, *last]) <= browser.size[0]:
+            if line_width(button.spans) <= room:
                 buttons.append(button)
+                room -= line_width(button.spans)
         return buttons + last
 
     def _button(self, entry: str) -> _Button:

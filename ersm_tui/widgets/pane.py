@@ -3,6 +3,7 @@
 from functools import partial
 
 from textual import events
+from textual.geometry import Region
 from textual.scrollbar import ScrollBar, ScrollTo
 from textual.strip import Strip
 
@@ -92,8 +93,9 @@ class PaneScrollBar(ScrollBar):
             self._thumb, self._track, self._look = drawn
             self.refresh()
 
-    def render_line(self, y: int) -> Strip:
-        return strip_of([("┃", "column") if y in self._thumb else (self._track, "dim")], self._look, 1)
+    def render_lines(self, crop: Region) -> list[Strip]:
+        thumb, track = (strip_of([span], self._look, 1) for span in (("┃", "column"), (self._track, "dim")))
+        return [thumb if y in self._thumb else track for y in crop.line_range]
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if event.y in self._thumb:

@@ -24,24 +24,31 @@ class PromptInput(Input):
         super().__init__(compact=True, select_on_focus=False)
         self.cursor_blink = False
         self._browser = browser
-        self._prompt: Prompt | None = None
+        self._prompt: Prompt | None = None  # that is on screen
+        self._edited: Prompt | None = None  # whose text it holds
 
-    def follow_prompt(self) -> None:
-        """Shows or hides itself, and takes the prompt's text."""
+    def show_prompt(self) -> None:
+        """Shows or hides itself. This costs a layout, so it waits for a paint."""
         prompt = self._browser.prompt
         if prompt is not self._prompt:
             self._prompt, self.display = prompt, prompt is not None
             self.styles.margin = (0, 0, 0, len(prompt.label) + 2 if prompt else 0)
             self.set_class(self._browser.settings.theme == "light" and not self.app.no_color, "light")
             self.screen.set_focus(self if prompt else None, scroll_visible=False)
-        if prompt and self.value != prompt.text:
-            self.value = prompt.text
+        if prompt:
+            self._take_text(prompt)
+
+    def _take_text(self, prompt: Prompt) -> None:
+        if self.value != prompt.text or prompt is not self._edited:
+            self._edited, self.value = prompt, prompt.text
             self.cursor_position = len(prompt.text)
 
     async def edit(self, prompt: Prompt, key: str, event: events.Key | events.Paste) -> None:
         """Applies a key at once. Posted to the widget, it could be overtaken by the next."""
         browser = self._browser
-        if key == "escape":
+        if prompt is not self._edited and isinstance(event, events.Key) and event.is_printable:
+            prompt.text += event.character or ""  # typed ahead of the screen, where the cursor is still at the end
+        elif key == "escape":
             browser.close_prompt()
         elif key == "enter":
             prompt.submit(browser.row)
@@ -49,7 +56,12 @@ class PromptInput(Input):
             prompt.take(browser.row)
         elif key in _MOVES:
             browser.suggestions.move(0, _MOVES[key])
-        elif not (key == "backspace" and self.cursor_position == len(self.value) and prompt.erase()):
+        else:
+            await self._edit_text(prompt, key, event)
+
+    async def _edit_text(self, prompt: Prompt, key: str, event: events.Key | events.Paste) -> None:
+        self._take_text(prompt)
+        if not (key == "backspace" and self.cursor_position == len(self.value) and prompt.erase()):
             if isinstance(event, events.Paste):
                 self.replace(visible(event.text.strip("\r\n")), *sorted(self.selection))
             elif event.is_printable:

@@ -1,6 +1,7 @@
 """The base of every widget. Only the lines that changed are sent, which is what makes SSH bearable."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -13,10 +14,15 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from ersm_tui.browser import Browser
-from ersm_tui.lines import Line, fit_line
+from ersm_tui.lines import Line, Span, fit_line
 from ersm_tui.widgets.styles import Look, strip_of
 
 _SELECTED = Style(reverse=True, underline=True)
+
+
+@lru_cache(512)
+def _fitted_strip(line: tuple[Span, ...], look: Look, wanted_width: int, width: int) -> Strip:
+    return strip_of(fit_line(line, wanted_width), look, width)
 
 
 class Act(Message):
@@ -50,14 +56,22 @@ class LinesView(Widget):
 
     def _strip(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else []
-        return strip_of(fit_line(line, self.wanted_size.width), self._look, self.size.width)
+        return _fitted_strip(tuple(line), self._look, self.wanted_size.width, self.outer_size.width)
 
-    def render_line(self, y: int) -> Strip:
+    def _with_selection(self, y: int) -> Strip:
         strip, selection = self._strip(y), self.text_selection
         if selection and (span := selection.get_span(y)):
             start, stop = (strip.cell_length if at < 0 else cell_len(strip.text[:at]) for at in span)
             strip = Strip.join([strip.crop(0, start), strip.crop(start, stop).apply_style(_SELECTED), strip.crop(stop)])
-        return strip.apply_offsets(0, y)
+        return strip
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """There is no border or padding to add, so this skips Textual's styling, which is most of a repaint."""
+        return [self._with_selection(y).crop(crop.x, crop.right) for y in crop.line_range]
+
+    def render_line(self, y: int) -> Strip:
+        """Textual asks for this only to find the text under the mouse."""
+        return self._strip(y).apply_offsets(0, y)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         return selection.extract("\n".join(self._strip(y).text for y in range(len(self._lines)))), "\n"

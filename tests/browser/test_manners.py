@@ -52,7 +52,7 @@ async def test_random_keys(seed, odd_table, tmp_path, monkeypatch):
     if seed == 2:
         ersm.build(odd_table, 3, measures=["size"]).save(source := tmp_path / "odd.idx")
     monkeypatch.setattr("ersm_tui.browser.Browser.is_done", property(lambda _: False, lambda *_: None), raising=False)
-    monkeypatch.setattr("ersm_tui.actions.export.replacing", lambda path, text: (tmp_path / "out").open("w"))
+    monkeypatch.setattr("ersm_tui.prompts.saving.replacing", lambda path, text: (tmp_path / "out").open("w"))
     async with browsing(source, **options) as b:
         for _ in range(300):
             if rng.random() < 0.08:
