@@ -89,6 +89,9 @@ def test_a_last_cell_that_looks_like_a_footer_stays_whole(file):
     [
         ("ann,31,Paris\nbo,45,Lyon\ncy,28,Nice\n", None),
         ("g one\tGO:01;GO:02\ng two\tGO:03\ng three\tGO:02;GO:04\n", None),
+        ("games,chess\ngames,go\nmath,calc\ngames,dice\n", None),
+        ("IBM,Apr 1 2007\nSUN,May 1 2007\nDEC,Jun 1 2007\n", None),
+        ("who,Bike,Car\nann,Bike,\nbo,Bike,Car\ncy,,Car\n", "who"),
         ("15 Jan 2024,shop,7.80\n", None),
         ("0,1,2\n0.5,7,1\n0.25,8,1\n0.5,9,2\n", "0"),
         ("2021,2022,2023\n5,7,1\n6,8,1\n5,9,2\n", "2021"),
@@ -101,6 +104,10 @@ def test_a_last_cell_that_looks_like_a_footer_stays_whole(file):
 def test_whether_the_first_row_is_a_header(file, text, first):
     assert context_of(file(text)).columns[0].name == (first or "column 1")
     assert ("no header" in caveats(file(text))) == (first is None)
+
+
+def test_a_header_that_may_be_data_is_told(file):
+    assert "--no-header" in caveats(file("AL,Butler\nGA,Jekyll\nAL,Selma\nUT,Logan\n"))
 
 
 def test_names_that_repeat_under_groups_take_the_group(file):

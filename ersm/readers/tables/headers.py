@@ -37,14 +37,14 @@ def is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
         return False
     kinds = list(map(cell_kind, cells))
     is_like = [recurring or bool(kind) for recurring, kind in zip(recurs, kinds, strict=True)]
-    has_category = any(
-        recurring and cell and not kind for recurring, cell, kind in zip(recurs, cells, kinds, strict=True)
-    )
+    words = ((cell, column) for cell, column in zip(cells, columns, strict=True) if cell and not cell_kind(cell))
+    has_category = any(cell in column and not _is_tick_box(cell, column) for cell, column in words)
     if has_category and sum(is_like) >= max(2, 0.6 * len(cells)):
         return True
-    has_digits = any(re.search("[0-9]", cell) for cell in cells)
-    if not has_digits or any(map(_names_values, cells, columns)):
+    if any(map(_names_values, cells, columns)):
         return False
+    if any(map(_is_common_value, cells, columns)):
+        return True
     if any(kind and not any(map(cell_kind, column)) for kind, column in zip(kinds, columns, strict=True)):
         return False
     if all(is_like):
@@ -72,6 +72,29 @@ def _names_values(cell: str, column: Sequence[str]) -> bool:
     if is_placeholder(cell) or (kind := column_kind(column)) is None:
         return False
     return cell_kind(cell) != kind
+
+
+def _is_tick_box(name: str, column: Sequence[str]) -> bool:
+    """Whether a column holds this name where it is ticked, and else nothing."""
+    return set(column) <= {name, "", "0", "-", "."} and set(column) != {name}
+
+
+def _is_common_value(cell: str, column: Sequence[str]) -> bool:
+    """Whether a word is often found under itself, as a category is."""
+    is_common = column.count(cell) >= max(2, 0.05 * len(column))
+    return is_common and not (_is_tick_box(cell, column) or is_placeholder(cell) or cell_kind(cell))
+
+
+def may_be_data(header: RawRow, rest: Sequence[RawRow]) -> bool:
+    """Whether a header leaves doubt: it has no word over numbers, and has a number or a cell that comes again."""
+    if is_surely_header(header, rest):
+        return False
+    columns = columns_of([row for row in rest if row.filled != header.filled], len(header.cells))
+    if any(
+        cell and cell in column and "" not in column for cell, column in zip(header.stripped, columns, strict=False)
+    ):
+        return True
+    return any(cell_kind(cell) and not _YEAR.fullmatch(cell) for cell in header.filled)
 
 
 def _is_year_label(cell: str, column: Sequence[str]) -> bool:

@@ -100,13 +100,9 @@ def find_layout(preview: Sequence[RawRow], name: str, options: ReadOptions) -> L
         names = headers.joined_names(first, lower)
         return Layout(names, first, first, body_line, body, notes, headers.group_names(first), lower.stripped)
     notes += skipped(name, further, "under the header")
-    if any(map(_is_odd_name, first.filled)) and not headers.is_surely_header(first, body):
+    if headers.may_be_data(first, body):
         notes.append(Caveat(f"{name}: took {first} for the header; --no-header makes it data"))
     return _with_header(first, body, body_line, name, notes)
-
-
-def _is_odd_name(cell: str) -> bool:
-    return cell_kind(cell) is not None and not re.fullmatch("(?:19|20)[0-9]{2}", cell)
 
 
 def _is_whole_header(row: RawRow) -> bool:

@@ -14,7 +14,7 @@ from ersm.options import ReadOptions
 NUMBER = r"[-+−(]?[$€£]? ?[-+]?(?:[0-9][0-9.,']*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)? ?[%€]?\)?"
 DATE = (
     r"(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}"
-    r"|[0-9]{1,2}[- ][A-Za-z]{3}[- ][0-9]{2,4})(?:[ T].*)?"
+    r"|[0-9]{1,2}[- ][A-Za-z]{3}[- ][0-9]{2,4}|[A-Z][a-z]{2,8} [0-9]{1,2},? [0-9]{4})(?:[ T].*)?"
 )
 PLACEHOLDER = r"(?i:na|n/a|n\.a\.|nan|nat|null|none|<na>|unknown|missing|\\N|#[a-z/0]+[!?]?|[-–?:.*x]{0,3})"
 _NUMBER, _DATE, _PLACEHOLDER = map(re.compile, (NUMBER, DATE, PLACEHOLDER))
