@@ -99,12 +99,11 @@ def growth(path: Path) -> tuple[float, float]:
 
 def check_counts(folder: Path) -> None:
     """The timed readers find what DuckDB and plain splitting find."""
+    query = f"SELECT count(*), count(*) FILTER (origin = 'JFK') FROM '{folder / 'flights.parquet'}'"
+    [counts] = duckdb.execute(query).fetchall()
     for name in ("flights.csv", "spaced.csv", "flights.parquet"):
         context = api.read_context(folder / name, api.read_options({}), [])
-        query = f"SELECT count(*), count(*) FILTER (origin = 'JFK') FROM '{folder / 'flights.parquet'}'"
-        assert (len(context), context.cards[context.schema.finder.require("origin=JFK")]) == duckdb.sql(
-            query
-        ).fetchone()
+        assert (len(context), context.cards[context.schema.finder.require("origin=JFK")]) == counts
     for path in (DATA / "fimi/retail.dat", DATA / "fimi/connect.dat"):
         context = api.read_context(path, api.read_options({}), [])
         expected = Counter(item for line in path.read_text().splitlines() for item in set(line.split()))
