@@ -195,6 +195,8 @@ class ErsmApp(App[None], inherit_bindings=False):
             await self._handle(self._held.popleft())
             if not (browser.prompt and self._held and _is_letter(self._held[0])):
                 browser.sync()  # but no suggestions are made for a text that is already out of date
+            if self._held and not browser.prompt and self.worker.busy_for is None:
+                self._paint()  # the next key may move by what is drawn
         if browser.copied:
             self.copy_to_clipboard(browser.copied)
             browser.copied = None

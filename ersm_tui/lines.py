@@ -108,11 +108,9 @@ def linked(style: str, address: str) -> str:
 
 
 def under_cursor(line: Line) -> Line:
-    """What could be chance stays dim there, and a link stays a link."""
-    return [
-        (text, "cursor_chance" if style == "chance" else linked("cursor", style.partition(" ")[2]))
-        for text, style in line
-    ]
+    """What could be chance stays dim there, and a link stays a link. A bar is left as it is: reversed, it would lie."""
+    kept = {"chance": "cursor_chance", "bar": "bar", "weight": "weight"}
+    return [(text, kept.get(style) or linked("cursor", style.partition(" ")[2])) for text, style in line]
 
 
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:

@@ -1,12 +1,15 @@
 """How much commoner each concept is in a space than overall, and how strong the evidence is."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from ersm.backends.protocols import Tally
 from ersm.core.arrays import Array
+from ersm.model.schema import Schema
 
+_FIRST_OF_A_COLUMN = 3
 _CLEAR = 10.83  # χ² with one degree of freedom, at p = 0.001
 
 
@@ -18,6 +21,16 @@ class Lifts(NamedTuple):
 
     def is_clear(self, concept: int) -> bool:
         return bool(abs(self.evidence[concept]) >= _CLEAR)
+
+    def ranked(self, concepts: Array, schema: Schema) -> Array:
+        """The strongest evidence first, but so that no one column fills the top of the list."""
+        concepts = concepts[np.argsort(-self.evidence[concepts].round(9), kind="stable")]
+        is_late, seen = self.evidence[concepts] < _CLEAR, Counter[str]()
+        for at in np.flatnonzero(~is_late).tolist():
+            if column := schema.concepts[concepts[at]].column:
+                seen[column] += 1
+                is_late[at] = seen[column] > _FIRST_OF_A_COLUMN
+        return concepts[np.argsort(is_late, kind="stable")]
 
 
 def lifts(here: Tally, overall: Tally) -> Lifts:

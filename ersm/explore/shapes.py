@@ -60,8 +60,8 @@ def _of_ranges(space: Space, column: int, ranges: Array, bars: int) -> Shape | N
 
 
 def _label(number: float, span: float) -> str:
-    """To a thousandth of the span or so."""
-    number = round(float(number), 2 - int(np.floor(np.log10(span))))
+    """Whole, or to a thousandth of a small span."""
+    number = round(float(number), max(0, 2 - int(np.floor(np.log10(span)))))
     return f"{number + 0:.0f}" if span >= 100 and abs(number) < 1e9 else f"{number + 0:g}"
 
 

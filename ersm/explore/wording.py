@@ -75,7 +75,11 @@ class Wording:
         along = [
             c for c in gained if other.card < cards[c] <= (_TELLING_RANGE if is_range(c) else NEARLY_ALL) * here.card
         ]
-        return StepWords(concepts, sorted(along, key=lambda c: (is_range(c), cards[c]))) if concepts else None
+        return (
+            StepWords(sorted(concepts, key=is_range), sorted(along, key=lambda c: (is_range(c), cards[c])))
+            if concepts
+            else None
+        )
 
     def difference(self, here: Space, other: Space) -> str:
         """What the other space adds and drops. A wider one is named by what remains."""
@@ -84,7 +88,7 @@ class Wording:
         if here < other:
             return self.view(other)
         if step := self.step(here, other):
-            return f"+ {', '.join(self.concepts(step.concepts))}"
+            return f"+ {', '.join(map(self.concept, step.concepts))}"
         gained = other.lattice.naming.sufficient(other.intent, other.card, set(other.intent) & set(here.intent))
         lost = set(here.intent).difference(other.intent)
         sides = ("+", gained), ("−", self._naming.telling(lost) or self.lowest(lost))

@@ -112,7 +112,7 @@ class Facets:
         if order == "name":
             return np.array(sorted(concepts.tolist(), key=lambda concept: natural_key(names[concept])))
         if order == "lift":
-            return concepts[np.lexsort((-cards, -self._lifts.evidence[concepts].round(9)))]
+            return self._lifts.ranked(concepts, self._schema)
         column = self._schema.concepts[concepts[0]].column
         if (
             order == "default"

@@ -39,7 +39,8 @@ class SpaceRows:
         is_comparable = here.card and space.lattice.scope_key == here.lattice.scope_key
         step = wording.step(here, space) if is_comparable else None
         gained = set(space.intent).difference(here.intent)
-        changed = step.concepts if step else wording.lowest(gained or set(here.intent).difference(space.intent))
+        differing = wording.lowest(gained or set(here.intent).difference(space.intent))
+        changed = step.concepts if step else wording.most_telling(differing)
         text, facts = name or self.name(space), []
         if is_comparable and space < here:
             facts.append(f"{share_text(space.card / here.card)} of here")
@@ -56,7 +57,7 @@ class SpaceRows:
             weight=space.weight,
             go=lambda state: state.go(space),
             space=space,
-            concept=next(iter(wording.most_telling(changed)), None),
+            concept=next(iter(changed), None),
             note=" · ".join([text, *facts]),
         )
 

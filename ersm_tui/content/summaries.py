@@ -9,7 +9,7 @@ from ersm.frontend import Shape, Space, column_shape
 from ersm_tui.lines import Line, cut, line_width, width_of
 
 _BARS = 12
-_LEVELS = " ▁▂▃▄▅▆▇█"
+_LEVELS = " ▁▂▃▄▅▆▇"  # a full block would touch the line above
 _VALUES = 12
 
 
@@ -22,6 +22,10 @@ def column_summary(space: Space, column: int) -> Callable[[int], Line]:
         return partial(_histogram, shape, missing)
     children = schema.children[column]
     children = children[tally.cards[children] > 0]
+    while len(children) == 1 and len(below := schema.children[children[0]]):  # see through a range that holds all
+        if tally.cards[below].sum() < tally.cards[children[0]]:
+            break
+        children = below[tally.cards[below] > 0]
     commonest = children[np.argsort(-tally.cards[children], kind="stable")[:_VALUES]].tolist()
     values = [(schema.concepts[child].value, int(tally.cards[child])) for child in commonest]
     return partial(_commonest, values, len(children), missing)
@@ -34,8 +38,8 @@ def _with_missing(line: Line, missing: int, width: int) -> Line:
 
 def _histogram(shape: Shape, missing: int, width: int) -> Line:
     tallest = max(shape.counts) or 1
-    bars = "".join(_LEVELS[max(count > 0, round(8 * count / tallest))] for count in shape.counts)
-    line = [(f"{shape.low} ", "dim"), (bars, "bar"), (f" {shape.high}", "dim")]
+    bars = "".join(_LEVELS[max(count > 0, round(7 * count / tallest))] for count in shape.counts)
+    line = [(f"{shape.low:>3} ", "dim"), (bars, "bar"), (f" {shape.high}", "dim")]
     return _with_missing(line, missing, width) if line_width(line) <= width else [(bars, "bar")]
 
 

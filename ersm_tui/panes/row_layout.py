@@ -79,7 +79,7 @@ class RowLayout:
 
     def _indent(self, row: Row) -> str:
         is_tree = self.listing.is_tree
-        indent = " " * min(self.width // 4, row.depth + min(row.depth, 1 if is_tree else 3))
+        indent = " " * min(self.width // 7, row.depth + min(row.depth, 1 if is_tree else 3))
         if row.fold:
             return indent + ("▾ " if row.fold.is_open else "▹ ")
         if row.space and not row.text.startswith(("+ ", "− ")):

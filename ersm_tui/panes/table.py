@@ -57,4 +57,6 @@ class TablePane(ListPane):
             is_marked = at == 0 and row.resource is not None and row.resource.id in self.marked_rows
             gap = " " * (size - width_of(text)) + ("◆ " if is_marked else "  ")
             cells += [(text, linked(style, row.links[at] if row.links else "")), (gap, "mark" if is_marked else style)]
+        if cells[-1][1] != "mark":
+            cells.pop()  # or the gap after the last cell would look cut
         return fit_line(cells, width)

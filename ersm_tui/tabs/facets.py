@@ -25,8 +25,8 @@ class FacetsTab(Tab):
 
     def footer(self) -> Sequence[str]:
         return (
-            *("go", "search", "right:open", "exclude", "pin", "sort", "filter:find"),
-            *("whole_schema:all", "switch:pane", "mark"),
+            *("go", "search", "right:open", "target", "exclude", "pin", "sort", "filter:find"),
+            *("whole_schema:all", "switch:pane", "column", "mark"),
         )
 
     def move(self, across: int, down: int) -> None:

@@ -90,11 +90,13 @@ class TabBar(_ButtonBar):
             title = f" {browser.page.title} "
             return [_rule(1), _Button([(title, "heading")]), _rule(width - 1 - width_of(title))]
         panel = self._button(browser.panel, f" {browser.panel.title} ")
-        taken, tabs = 1 + line_width(panel.spans), self._tab_buttons(is_short=False)
+        taken, divider = 1 + line_width(panel.spans), sides(browser)[0].width - 1
+        tabs = self._tab_buttons(" {number} {title} ")
+        if max(taken, divider + 1) + _width(tabs) > width:
+            tabs = self._tab_buttons(" {number} {title}")
         if taken + _width(tabs) > width:
-            tabs = self._tab_buttons(is_short=True)
+            tabs = self._tab_buttons(" {number}")
         # The titles start over their pane if they fit there.
-        divider = sides(browser)[0].width - 1
         start = max(taken, min(divider + 1, width - _width(tabs)))
         rule = "".join("┬" if x == divider else "─" for x in range(taken, start))
         rest = width - start - _width(tabs)
@@ -106,13 +108,14 @@ class TabBar(_ButtonBar):
             _Button([((" " + "─" * rest)[: max(0, rest)], "dim")]),
         ]
 
-    def _tab_buttons(self, is_short: bool) -> list[_Button]:
+    def _tab_buttons(self, form: str) -> list[_Button]:
+        """`form` words a tab that is not on show."""
         buttons = []
         for number, tab in enumerate(self.browser.tabs, 1):
             if tab is self.browser.tab:
                 buttons.append(self._button(tab, f"[{number} {tab.title}]"))
             else:
-                buttons.append(self._button(tab, f" {number}" if is_short else f" {number} {tab.title}"))
+                buttons.append(self._button(tab, form.format(number=number, title=tab.title)))
         return buttons
 
     def _button(self, tab: Tab, text: str) -> _Button:
