@@ -113,7 +113,8 @@ def test_graphviz_reads_reduced_labels():
 
 
 def test_tex_takes_no_name_for_a_command():
-    tikz = exported(ersm.build([["\\input{x}", "50%_a&b#"], ["[1]--$"]], 1), "tikz")
+    tikz = exported(ersm.build([["\\input{x}", "50%_a&b#"], ["[1]--$\x1b"]], 1), "tikz")
+    assert tikz.isascii()
     assert r"\textbackslash{}input\{x\}" in tikz and r"50\%\_a\&b\#" in tikz and r"{[}1{]}{-}{-}\$" in tikz
     assert (tikz.count(r"\node[space]"), tikz.count(r"\draw[")) == (4, 4)
 

@@ -181,7 +181,7 @@ def test_a_column_rule_names_the_value_that_breaks_it(tmp_path):
     assert found["postcode", "city"] == {"if": ["postcode"], "then": ["city"], "card": 60, "confidence": 60 / 61} | {
         "lift": 3.0,
         "exceptions": 1,
-        "broken_by": ["P1"],
+        "broken_by": [{"value": "P1", "others": {"Rye": 10, "Ryde": 1}}],
     }
     assert found["postcode", "n"]["exceptions"] == 0 and not any("id" in pair for pair in found)
     assert len(run_json("rules", path, "--columns", "--broken")) == 2
@@ -266,3 +266,11 @@ def test_bad_flags(flags, message):
 def test_then_takes_a_column():
     conclusions = {rule["then"][0] for rule in run_json("rules", PENGUINS, "--then", "species")}
     assert conclusions == {"species=Adelie", "species=Chinstrap", "species=Gentoo"}
+
+
+def test_a_first_screen_that_would_take_long_is_drawn_from_short_rules(monkeypatch):
+    every = list(ersm.open(PENGUINS).rules())
+    monkeypatch.setattr(limits, "RULE_SEARCH_STEPS", 50 * 400_000)
+    rules, notes, is_cut = ersm.open(PENGUINS).rules().digest()
+    assert is_cut and "Drawn from rules on 10 rows or more" in notes[-1]
+    assert len(rules) >= 5 and all(rule in every and len(rule.premise) <= 2 for rule in rules)

@@ -12,6 +12,7 @@ _TEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
     | {character: f"{{{character}}}" for character in "[]*-`'"}  # else an argument of \\, or half of a ligature
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "…": r"\dots{}"}
+    | dict.fromkeys(map(visible, map(chr, [*range(0x20), 0x7F, 0x80])), "?")  # LaTeX has no pictures of controls
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
 )
 

@@ -106,6 +106,9 @@ class ColumnRule(Rule):
     def record(self) -> Record:
         return super().record() | {"broken_by": tuple(conflict.value for conflict in self.conflicts)}
 
+    def json_record(self) -> Record:
+        return super().record() | {"broken_by": [conflict._asdict() for conflict in self.conflicts]}
+
     __repr__ = Rule.__repr__
 
 

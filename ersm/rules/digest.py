@@ -20,6 +20,7 @@ _FAMILY_SHARE, _NUMBERS_FAMILY_SHARE = 0.7, 0.4
 _SURE = 0.9
 _BATCH = 512
 _NAMED = 4
+_NOTED_SYNONYMS = 3
 
 
 class _Picked(NamedTuple):
@@ -53,11 +54,13 @@ class Folding:
         synonyms = self._synonyms(premises, singles)
         self._second_names = {item for group in synonyms for item in group[1:]}
         self.notes = [f"These columns go closely together: {', '.join(family)}" for family in families]
-        for group in synonyms:
-            if not self._mixes_a_family(group[:2]):
-                names = [items.names[item] for item in group]
-                shown = ", ".join(names if len(names) <= _NAMED else [*names[:2], f"and {len(names) - 2} more"])
-                self.notes.append(f"These mean the same {counted(int(items.cards[group[0]]), 'row')}: {shown}")
+        synonyms = [group for group in synonyms if not self._mixes_a_family(group[:2])]
+        for group in synonyms[:_NOTED_SYNONYMS]:
+            names = [items.names[item] for item in group]
+            shown = ", ".join(names if len(names) <= _NAMED else [*names[:2], f"and {len(names) - 2} more"])
+            self.notes.append(f"These mean the same {counted(int(items.cards[group[0]]), 'row')}: {shown}")
+        if len(synonyms) > _NOTED_SYNONYMS:
+            self.notes.append(f"Names mean the same rows in {counted(len(synonyms) - _NOTED_SYNONYMS, 'more case')}")
 
     def _column_families(self, premises: Array, singles: RuleTable) -> list[list[str]]:
         """Groups of columns in which rules on one value tell most resources' value in another column."""

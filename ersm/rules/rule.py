@@ -77,6 +77,9 @@ class Rule:
             "exceptions": self.exceptions,
         }
 
+    def json_record(self) -> Record:
+        return self.record()
+
     def __repr__(self) -> str:
         text = visible(f"{', '.join(self.premise)} → {', '.join(self.conclusion)}".strip())
         return f"<Rule {text}: card {self.card:,}, {counted(self.exceptions, 'exception')}>"
@@ -114,6 +117,9 @@ class Rules(Result, Sequence[Rule]):
 
     def records(self) -> Iterator[Record]:
         return (rule.record() for rule in self)
+
+    def json_value(self) -> Iterator[Record]:
+        return (rule.json_record() for rule in self)
 
     def digest(self, limit: int | None = None, folds: bool = True) -> Digest:
         """Up to `limit` rules for a person to read. If it `folds`, a list may leave out those that say nothing new."""

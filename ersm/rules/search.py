@@ -8,8 +8,9 @@ from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, Ragged
 from ersm.core.progress import report
 from ersm.rules.items import Items
-from ersm.rules.kernels import search as kernel
-from ersm.rules.kernels.search import SEARCH, Search
+from ersm.rules.kernels import search_state as kernel
+from ersm.rules.kernels.search import SEARCH
+from ersm.rules.kernels.search_state import Search
 from ersm.rules.query import Query, Threshold
 from ersm.rules.table import RuleTable
 

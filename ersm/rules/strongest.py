@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ersm.core.arrays import integers
+from ersm.core.errors import LimitError
 from ersm.core.results import as_frame
 from ersm.core.text import counted
 from ersm.explore.space import Space
@@ -20,7 +21,8 @@ from ersm.rules.table import RuleTable
 _FIRST_FLOOR = 1 / 16  # of the resources; no evidence is above 1 / e of them
 _FALL = 3
 _LOWEST_FLOOR = 10
-_SCREEN = 20
+_SCREEN, _SHORT_SCREEN = 20, 5
+_FIRST_SCREEN_SHARE = 1 / 50  # of the limits: about a second
 _LARGE = 100_000
 
 
@@ -35,13 +37,21 @@ class StrongestRules(Rules):
         self._floor = space.card * _FIRST_FLOOR * _FALL
         self._leading_floor = space.card * _FIRST_FLOOR / _FALL
 
-    def _lower_floor(self, floor: float) -> None:
+    def _try_floor(self, floor: float, budget: Budget) -> bool:
+        """Finds the rules down to that floor, unless they pass the budget."""
         floor = floor if floor >= _LOWEST_FLOOR else 0
-        table = search_rules(self._items, self._query, floor, Budget.of())
-        if table is None:
-            advice = f"; the strongest {len(self._table):,} can be had with --limit" if len(self._table) else ""
-            raise too_many(self._query, self._items.space.card, self._fits, advice)
-        self._table, self._floor = table.ordered(), floor
+        table = search_rules(self._items, self._query, floor, budget)
+        if table is not None:
+            self._table, self._floor = table.ordered(), floor
+        return table is not None
+
+    def _lower_floor(self, floor: float) -> None:
+        if not self._try_floor(floor, Budget.of()):
+            raise self._refusal()
+
+    def _refusal(self) -> LimitError:
+        advice = f"; the strongest {len(self._table):,} can be had with --limit" if len(self._table) else ""
+        return too_many(self._query, self._items.space.card, self._fits, advice)
 
     def _fits(self, query: Query) -> bool:
         return search_rules(self._items, query, 0, Budget.of(PROBE_SHARE)) is not None
@@ -63,35 +73,52 @@ class StrongestRules(Rules):
             start = len(table)
 
     def digest(self, limit: int | None = None, folds: bool = True) -> Digest:
-        """With no `limit`, a first screen. For speed, that of a large table is drawn from broad, short rules."""
+        """With no `limit`, a first screen."""
         if not folds:
             return super().digest(limit)
-        space, query = self._items.space, self._query
-        if limit is None and space.card > _LARGE:
-            size, depth = max(query.min_size, space.card // 100), min(query.depth or 2, 2)
-            broad = StrongestRules(space, replace(query, min_size=size, depth=depth))
-            broad._lower_floor(0)
-            rules, notes = broad._folded(_SCREEN)
-            if len(rules) >= _SCREEN // 4:
-                drawn = f"Drawn from rules on {size:,} rows or more, with up to {counted(depth, 'condition')}"
-                return Digest(rules, [*notes, drawn], True)
-        wanted = _SCREEN if limit is None else limit
-        rules, notes = self._folded(wanted + 1)
-        return Digest(rules[:wanted], notes, len(rules) > wanted)
+        if limit is None:
+            return self._first_screen()
+        digest = self._folded(limit, Budget.of())
+        if digest.is_cut and len(digest.rules) < limit:
+            raise self._refusal()
+        return digest
 
-    def _folded(self, wanted: int) -> tuple[list[Rule], list[str]]:
-        if self._floor > self._leading_floor:
-            self._lower_floor(self._leading_floor)
+    def _first_screen(self) -> Digest:
+        """Where searching all rules would take long, it is drawn from short, broad ones, and says so."""
+        space, query, budget = self._items.space, self._query, Budget.of(_FIRST_SCREEN_SHARE)
+        size = max(query.min_size, space.card // 100)
+        short, shortest = (replace(query, min_size=size, depth=min(query.depth or most, most)) for most in (2, 1))
+        best = Digest([], [], True)
+        for asked in (short, query, shortest) if space.card > _LARGE else (query, short, shortest):
+            if asked is query:
+                digest = self._folded(_SCREEN, budget)
+            else:
+                rules = StrongestRules(space, asked)
+                if space.card > _LARGE:  # counting its rows is what costs, so one deep search beats several
+                    rules._try_floor(0, budget)
+                drawn = (
+                    f"Drawn from rules on {size:,} rows or more, with up to {counted(asked.depth or 0, 'condition')}"
+                )
+                digest = rules._folded(_SCREEN, budget)
+                digest = Digest(digest.rules, [*digest.notes, drawn], True)
+            if len(digest.rules) >= _SHORT_SCREEN or not digest.is_cut:
+                return digest
+            best = max(best, digest, key=lambda each: len(each.rules))
+        return best if best.rules else self.digest(_SHORT_SCREEN)
+
+    def _folded(self, wanted: int, budget: Budget) -> Digest:
+        """Up to that many stories. It is cut short where the search would pass the budget."""
+        if self._floor > self._leading_floor and not self._try_floor(self._leading_floor, budget):
+            return Digest([], [], True)
         assert self._table.evidence is not None
         # Someone who asks what leads to a concept wants to see the obvious answers too.
         is_leading = (self._table.evidence >= self._leading_floor) & self._query.conclusions.all()
         folding, rules, read = Folding(self._items, self._table.where(is_leading)), list[Rule](), 0
         while True:
             unread, read = self._table.where(slice(read, None)), len(self._table)
-            rules += unread.where(integers(islice(folding.picks(unread), wanted - len(rules)))).rules()
-            if len(rules) == wanted or not self._floor:
-                return rules, folding.notes
-            self._lower_floor(self._floor / _FALL)
+            rules += unread.where(integers(islice(folding.picks(unread), wanted + 1 - len(rules)))).rules()
+            if len(rules) > wanted or not self._floor or not self._try_floor(self._floor / _FALL, budget):
+                return Digest(rules[:wanted], folding.notes, len(rules) > wanted or self._floor > 0)
 
     def frame(self, kind: str = "pandas") -> Any:
         return as_frame(self._whole().arrow(), kind)

@@ -50,9 +50,9 @@ def map_content(rows: SpaceRows, across: int, page: int) -> MapContent:
     results = rows.filtered(OPERATIONS[name].results(state)) if name else None
     assert isinstance(here.lattice, Lattice)
     diagram = None if here.below_min_card else _whole_diagram(here.lattice)
-    if diagram is None:
+    spaces = [node.space for node in diagram.nodes if node.space] if diagram else []
+    if diagram is None or here not in spaces:
         return _nearby(rows, results, across, page)
-    spaces = [node.space for node in diagram.nodes if node.space]
     labels = [(node.concepts, _resource_names(here, node.resources)) for node in diagram.nodes]
     nodes = _nodes(rows, spaces, labels, [node.below for node in diagram.nodes], results)
     caption = f"All {counted(len(nodes), 'space')}" + (

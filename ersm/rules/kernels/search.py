@@ -10,61 +10,26 @@ Evidence is the log-likelihood ratio of a rule's confidence against the best bef
 """
 
 import math
-from typing import NamedTuple
 
-from ersm.core.arrays import Array
-from ersm.kernels import Kernel, count_bits
-
-# Registers. The first are settings; `KEEPS_ALL` turns the comparison with more general premises off.
-ITEMS, DEPTH, MIN_SIZE, NUMERATOR, DENOMINATOR, EXTRA, KEEPS_ALL, PROJECTS = range(8)
-LENGTH, WORDS, WANTED_WORDS, LOCALS, NODES, ENTRIES, RULES, WORK, IS_DONE = range(8, 17)
-REGISTERS = 17
-_WORDS_AT_ONCE = 32
-
-
-class Search(NamedTuple):
-    registers: Array
-    # By item
-    parent_starts: Array
-    parents: Array
-    has_children: Array
-    # Rows, which are used only to project
-    row_starts: Array
-    row_items: Array
-    row_shifts: Array
-    holder_starts: Array
-    holders: Array
-    local_items: Array
-    local_cards: Array
-    # Bitmaps, of all rows or of those that have the premise's first item
-    places: Array  # by item, where its bitmap starts, or -1
-    bitmaps: Array
-    shifts: Array  # by word
-    selected: Array  # by the length of the premise, its rows
-    # The path of the search, by the length of the premise
-    path: Array
-    path_nodes: Array
-    tried: Array  # how many of its possible extensions were tried
-    extension_counts: Array
-    extensions: Array  # the items that extended it to a live premise; later siblings try only those
-    general: Array  # a more general premise, being looked up
-    # The conclusions that are open for the premise being visited
-    open_items: Array
-    open_cards: Array
-    open_best: Array
-    # Nodes, in a hash table. A key is the node of the premise less its last item, times `ITEMS`, plus that item.
-    buckets: Array
-    node_links: Array
-    node_keys: Array
-    node_sizes: Array
-    node_starts: Array
-    entry_items: Array
-    entry_cards: Array
-    entry_best: Array
-    rule_nodes: Array
-    rule_items: Array
-    rule_cards: Array
-    rule_evidence: Array
+from ersm.kernels import Kernel
+from ersm.rules.kernels.search_rows import count_with, project_rows, select_rows
+from ersm.rules.kernels.search_state import (
+    DENOMINATOR,
+    DEPTH,
+    ENTRIES,
+    EXTRA,
+    IS_DONE,
+    ITEMS,
+    KEEPS_ALL,
+    LENGTH,
+    MIN_SIZE,
+    NODES,
+    NUMERATOR,
+    PROJECTS,
+    RULES,
+    WORK,
+    Search,
+)
 
 
 def advance(s: Search, floor: float, work: int) -> None:
@@ -81,7 +46,7 @@ def advance(s: Search, floor: float, work: int) -> None:
             r[LENGTH] = length - 1
             continue
         item = s.tried[0] if length == 0 else s.extensions[length - 1, s.tried[length]]
-        if length == 0 and r[PROJECTS] and not _project(s, item):
+        if length == 0 and r[PROJECTS] and not project_rows(s, item):
             return
         s.tried[length] += 1
         r[WORK] += 1
@@ -104,50 +69,6 @@ def _has_room(s: Search) -> bool:
     return bool(r[ENTRIES] + r[ITEMS] <= len(s.entry_items) and r[RULES] + r[ITEMS] <= len(s.rule_items))
 
 
-def _project(s: Search, first: int) -> bool:
-    """Makes bitmaps of the rows that have `first`, for the items that are frequent there. False if they need room."""
-    r = s.registers
-    for at in range(r[LOCALS]):
-        s.places[s.local_items[at]] = -1
-        s.local_cards[s.local_items[at]] = 0
-    met, bit, shift = 0, 0, 0
-    for at in range(s.holder_starts[first], s.holder_starts[first + 1]):
-        row = s.holders[at]
-        if s.row_shifts[row] != shift:
-            bit, shift = (bit + 63) & ~63, s.row_shifts[row]
-        s.shifts[bit >> 6] = shift
-        bit += 1
-        r[WORK] += 8 * (s.row_starts[row + 1] - s.row_starts[row])
-        for member in range(s.row_starts[row], s.row_starts[row + 1]):
-            item = s.row_items[member]
-            if item < r[ITEMS]:
-                if s.local_cards[item] == 0:
-                    s.local_items[met] = item
-                    met += 1
-                s.local_cards[item] += 1 << shift
-    words, used = (bit + 63) >> 6, 0
-    for at in range(met):
-        if s.local_cards[s.local_items[at]] >= r[MIN_SIZE]:
-            s.places[s.local_items[at]] = used
-            used += words
-    r[LOCALS], r[WORDS], r[WANTED_WORDS] = met, words, used
-    if used > len(s.bitmaps):
-        return False
-    for word in range(used):
-        s.bitmaps[word] = 0
-    bit, shift = 0, 0
-    for at in range(s.holder_starts[first], s.holder_starts[first + 1]):
-        row = s.holders[at]
-        if s.row_shifts[row] != shift:
-            bit, shift = (bit + 63) & ~63, s.row_shifts[row]
-        for member in range(s.row_starts[row], s.row_starts[row + 1]):
-            item = s.row_items[member]
-            if item < r[ITEMS] and s.places[item] >= 0:
-                s.bitmaps[s.places[item] + (bit >> 6)] |= 1 << (bit & 63)
-        bit += 1
-    return True
-
-
 def _visit(s: Search, length: int, floor: float) -> bool:
     """Makes the rules and the node of the premise `path[:length]`. Returns whether to extend it."""
     r = s.registers
@@ -163,7 +84,7 @@ def _visit(s: Search, length: int, floor: float) -> bool:
                 least_size = min(least_size, s.node_sizes[node])
     if count == 0:
         return False
-    size = _select(s, length)
+    size = select_rows(s, length)
     # A premise that selects what a part of it does improves on nothing, but may have to pass on what it inherits.
     is_idle = size == least_size and not r[KEEPS_ALL]
     if size < r[MIN_SIZE] or (is_idle and not has_children):
@@ -198,7 +119,7 @@ def _conclude(s: Search, length: int, count: int, size: int, floor: float, is_id
         is_raised = best < 0  # see `_narrow`
         best = abs(best)
         if card >= needed and not (is_last and (is_idle or card / size <= best)) and _can_reach(card, best, floor):
-            card = _count(s, length, item, size, needed)
+            card = count_with(s, length, item, size, needed)
         else:
             card = 0
         if card >= needed and card / size > best:
@@ -301,35 +222,6 @@ def _add_node(s: Search, key: int, size: int) -> None:
     s.node_starts[node + 1] = s.registers[ENTRIES]
     s.buckets[bucket] = node
     s.registers[NODES] = node + 1
-
-
-def _select(s: Search, length: int) -> int:
-    """Finds the rows of the premise, and returns how many resources they stand for."""
-    words, place, size = s.registers[WORDS], s.places[s.path[length - 1]], 0
-    before, here = (length - 1) * words, length * words
-    if length == 1:
-        for word in range(words):
-            s.selected[word] = s.bitmaps[place + word]
-    for word in range(words):
-        rows = s.selected[before + word] & s.bitmaps[place + word]
-        s.selected[here + word] = rows
-        size += count_bits(rows) << s.shifts[word]
-    s.registers[WORK] += words
-    return size
-
-
-def _count(s: Search, length: int, item: int, size: int, needed: int) -> int:
-    """How many resources of the premise have the item; or 0, as soon as that is under `needed`."""
-    words, place = s.registers[WORDS], s.places[item]
-    here, first = length * words, 0
-    while first < words and size >= needed:
-        lacking = 0
-        for word in range(first, min(first + _WORDS_AT_ONCE, words)):
-            lacking += count_bits(s.selected[here + word] & ~s.bitmaps[place + word]) << s.shifts[word]
-        size -= lacking
-        first += _WORDS_AT_ONCE
-    s.registers[WORK] += min(first, words) + 20
-    return size if size >= needed else 0
 
 
 SEARCH = Kernel(advance, "the search for rules", vectorize=True)
