@@ -60,7 +60,7 @@ class Rule:
     @property
     def figures(self) -> tuple[str, str, str, str]:
         """Its numbers as text, under `sentences.HEADINGS`."""
-        confidence = sentences.share_text(self.card, self.card + self.exceptions) if self.card else "-"
+        confidence = sentences.confidence_text(self.card, self.card + self.exceptions) if self.card else "-"
         return f"{self.card:,}", confidence, sentences.lift_text(self.lift), f"{self.exceptions:,}"
 
     def details(self) -> list[str]:

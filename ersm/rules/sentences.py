@@ -10,7 +10,7 @@ def joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def share_text(part: int, whole: int) -> str:
+def confidence_text(part: int, whole: int) -> str:
     """A percentage that is 100% only when it is all."""
     if part == whole:
         return "100%"
