@@ -20,6 +20,7 @@ from ersm.model.variable import Indicator, SquaredDeviation, Variable
 
 _MEAN = re.compile(r"mean\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
 _POPULATIONS_KEPT = 16
+_FEW_SPACES = 3
 _OUTCOME_WORDS = re.compile(
     r"target|label|class|outcome|result|surviv|churn|default|fraud|convert|success|status|died|death|diagnos|^y$|"
     r"price|delay|score|rating|revenue|sales|profit|cost|amount|charges|income|salary",
@@ -46,16 +47,21 @@ class Target:
         return "rate" if self.is_rate else "mean"
 
     @cached_property
+    def is_excluded(self) -> Array:
+        """For each concept, whether it is among `excluded`."""
+        return np.isin(np.arange(len(self.lattice.schema)), self.excluded)
+
+    @cached_property
     def overall(self) -> Population:
         """Among all resources."""
         return self.population(self.lattice.root)
 
     def population(self, space: Space) -> Population:
-        if space not in self._populations:
-            if len(self._populations) == _POPULATIONS_KEPT:
-                del self._populations[next(iter(self._populations))]
-            self._populations[space] = Population(space, self.variable, self.is_rate)
-        return self._populations[space]
+        population = self._populations.pop(space, None) or Population(space, self.variable, self.is_rate)
+        if len(self._populations) == _POPULATIONS_KEPT:
+            del self._populations[next(iter(self._populations))]
+        self._populations[space] = population
+        return population
 
     def order_of(self, here: Space, spaces: Spaces, low: bool = False) -> Array:
         """Positions in the list's arrays, as `Effects.order` gives them. Steps by the target itself are last."""
@@ -63,10 +69,8 @@ class Target:
         have_here = np.isin(intents.items, here.intent).sum() == len(spaces) * len(here.intent)
         if not (have_here and spaces.lattice.scope_key == here.lattice.scope_key and (spaces.cards < here.card).all()):
             return self.overall.of_spaces(spaces).order(low)
-        order, excluded = (
-            self.population(here).of_spaces(spaces).order(low),
-            intents.where(np.isin(intents.items, self.excluded)),
-        )
+        order = self.population(here).of_spaces(spaces).order(low)
+        excluded = intents.where(self.is_excluded[intents.items])
         owners = excluded.owners()
         given_away = owners[here.lattice.tally(here).cards[excluded.items] == spaces.cards[owners]]
         return order[np.argsort(np.isin(order, given_away), kind="stable")]
@@ -86,11 +90,19 @@ class Target:
                 batches[population if is_part else self.overall, space.lattice, space.backend].append(at)
         if cutting:
             found.update(zip(cutting, population.by_concept().take(integers(cutting.values())), strict=True))
-        for (whole, lattice, backend), places in batches.items():
-            batch = Spaces(lattice, backend, np.array([spaces[at].number for at in places]))
-            listed = max(spaces[at].list_length for at in places)
-            found.update(zip(places, whole.effects(*batch.sums(self.variable), listed), strict=True))
+        for (whole, _, _), places in batches.items():
+            batch = [spaces[at] for at in places]
+            listed = max(space.list_length for space in batch)
+            found.update(zip(places, whole.effects(*self._sums(batch), listed), strict=True))
         return [found[at] for at in range(len(spaces))]
+
+    def _sums(self, spaces: Sequence[Space]) -> tuple[Array, Array]:
+        """`Spaces.sums`, for spaces of one back end. A few are mostly those just visited, whose sums are known."""
+        if len(spaces) > _FEW_SPACES:
+            numbers = integers(space.number for space in spaces)
+            return Spaces(spaces[0].lattice, spaces[0].backend, numbers).sums(self.variable)
+        parts = [self.population(space) for space in spaces]
+        return integers(part.card for part in parts), np.array([part.sum for part in parts])
 
 
 def _cutting_concept(whole: Space, part: Space) -> int | None:

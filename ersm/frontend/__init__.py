@@ -26,7 +26,7 @@ from ersm.explore.wording import ALL_ROWS, ANY, Wording
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
 from ersm.exports.tables import write_csv, write_json, write_resources, write_result
-from ersm.findings.comparing import ConceptDifference, Difference, MeasureDifference, p_text
+from ersm.findings.comparing import ConceptDifference, Difference, MeasureDifference, lift_text, p_text
 from ersm.findings.population import Effect, Population
 from ersm.findings.ranking import Finding, Findings
 from ersm.findings.target import Target
@@ -103,6 +103,7 @@ __all__ = [
     "has_votes",
     "hit_key",
     "integers",
+    "lift_text",
     "lifts",
     "limits",
     "narrower_steps",

@@ -13,6 +13,7 @@ from ersm.frontend import (
     MeasureDifference,
     checkpoint,
     counted,
+    lift_text,
     p_text,
     rounded_text,
 )
@@ -148,10 +149,11 @@ class ComparisonRows:
                 yield self._measure_row(item)
                 continue
             name = item.concept.concept
-            fold = Fold(f"alike {name}", f"alike {name}" in self._opened) if item.folded else None
-            yield self._concept_row(item.concept, fold, f"{len(item.folded):,} alike" if fold else "")
+            fold = Fold(f"under {name}", f"under {name}" in self._opened) if item.folded else None
+            yield self._concept_row(item.concept, fold, f"{len(item.folded):,} related" if fold else "")
             if fold and fold.is_open:
-                yield from (self._concept_row(self._contrast.by_name[other], depth=1) for other in item.folded)
+                relatives = sorted((self._contrast.by_name[other] for other in item.folded), key=lambda each: each.p)
+                yield from (self._concept_row(relative, depth=1) for relative in relatives)
 
     def _titles(self, titles: Sequence[str]) -> Line:
         a, b, last = titles
@@ -170,7 +172,7 @@ class ComparisonRows:
     ) -> Row:
         contrast, name, is_doubtful = self._contrast, concept.concept, concept.q > SIGNIFICANT
         shares, side = contrast.shares(concept), contrast.side_with_more(concept)
-        ratio = f"×{_times(max(shares) / min(shares))}" if min(shares) else f"only {'AB'[side]}"
+        ratio = lift_text(max(shares) / min(shares) if min(shares) else concept.lift)
         bars = [share / self._largest for share in shares]
         counts = (
             f"{concept.a:,} of A's {contrast.comparison.a.card:,}, {concept.b:,} of B's {contrast.comparison.b.card:,}"
@@ -213,7 +215,3 @@ def _mean_text(mean: float | None) -> str:
 def _share_text(share: float) -> str:
     """With a decimal for the small shares that an enrichment is about."""
     return f"{share:.1%}" if 0.0005 <= share < 0.0995 else "<.1%" if 0 < share < 0.0005 else share_text(share)
-
-
-def _times(ratio: float) -> str:
-    return f"{ratio:.1f}" if ratio < 9.95 else f"{ratio:,.0f}"

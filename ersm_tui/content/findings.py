@@ -39,8 +39,10 @@ def likely_rows(state: Exploration) -> list[Row]:
     """Targets to choose from. It runs on the worker."""
 
     def row(name: str) -> Row:
-        here = state.lattice.target(name).population(state.space)
-        figures = [[(f"{here.text(here.mean)} ", "")]]
+        figures = []
+        if not state.lattice.counts.is_live:  # where each would cost a scan
+            here = state.lattice.target(name).population(state.space)
+            figures.append([(f"{here.text(here.mean)} ", "")])
         note = f"Find where {name} is highest"
         return Row(name, figures=figures, go=lambda state: state.with_target(name), note=note)
 

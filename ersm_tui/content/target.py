@@ -1,7 +1,7 @@
 """The target on screen: its headline, its column in every list, and the orders that sort by it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -78,52 +78,57 @@ def _cells(state: Exploration, rows: Sequence[Row]) -> list[Line]:
     """The effects of a page are tested together, which costs little more than one."""
     assert state.target is not None
     here, cells = state.target.population(state.space), {}
-    spaces, concepts = {}, {}
+    spaces, concepts, columns = {}, {}, {}
     for at, row in enumerate(rows):
         if row.space:
             spaces[at] = row.space
         elif row.lacks is not None:
             cells[at] = effect_cell(here, here.without(row.lacks))
-        elif row.concept is not None and row.card is None:
-            cells[at] = _column_cell(state.target, here, row.concept)
         elif row.concept is not None and row.card:
             concepts[at] = row.concept
+        elif row.concept is not None and row.card is None and len(values := _common_values(state, row.concept)) > 1:
+            columns[at] = values
     effects = state.target.effects_from(state.space, list(spaces.values()))
     if concepts:
         effects += here.by_concept().take(integers(concepts.values()))
     cells.update((at, effect_cell(here, effect)) for at, effect in zip([*spaces, *concepts], effects, strict=True))
+    if columns:
+        cells.update(zip(columns, _range_cells(here, list(columns.values())), strict=True))
     return [cells.get(at, []) for at in range(len(rows))]
+
+
+def _common_values(state: Exploration, column: int) -> Array:
+    """The values just under a column, by rising mean. Rare ones would only stretch its range."""
+    assert state.target is not None
+    here, values = state.target.population(state.space), _values_of(state.target, column)
+    values = values[here.by_concept().cards[values] > _RARE * here.card]
+    return np.asarray(values[np.argsort(here.by_concept().means[values], kind="stable")])
 
 
 def _values_of(target: Target, column: int) -> Array:
     """The values just under a column, unless they give the target away."""
     values = target.lattice.schema.children[column]
-    return np.asarray(values[~np.isin(values, target.excluded)])
+    return np.asarray(values[~target.is_excluded[values]])
 
 
-def _common_values(target: Target, here: Population, column: int) -> Array:
-    values = _values_of(target, column)
-    return np.asarray(values[here.by_concept().cards[values] > _RARE * here.card])
-
-
-def _column_cell(target: Target, here: Population, column: int) -> Line:
-    """From the lowest to the highest among a folded column's values. Rare values would only stretch that."""
-    common = here.by_concept().take(_common_values(target, here, column))
-    if len(common) < 2:
-        return []
-    style = "chance" if all(effect.could_be_chance for effect in common) else "heading"
-    return [(span_text(here, common.means.min(), common.means.max(), partial(brief_text, here)), style)]
+def _range_cells(here: Population, columns: Sequence[Array]) -> Iterator[Line]:
+    """From the lowest to the highest among each folded column's values; dim if even its strongest could be chance."""
+    effects = here.by_concept()
+    strongest = effects.take(integers(values[np.abs(effects.z[values]).argmax()] for values in columns))
+    for values, effect in zip(columns, strongest, strict=True):
+        low, high = effects.means[values[[0, -1]]].tolist()
+        yield [
+            (span_text(here, low, high, partial(brief_text, here)), "chance" if effect.could_be_chance else "heading")
+        ]
 
 
 def column_note(state: Exploration, column: int) -> str:
     """Names the ends of the range that a folded column shows, such as "rate 2.8% in Two year to 43% in Monthly"."""
-    if state.target is None:
+    if state.target is None or len(values := _common_values(state, column)) < 2:
         return ""
     here, concepts = state.target.population(state.space), state.lattice.schema.concepts
-    means = here.by_concept().means
-    common = sorted(_common_values(state.target, here, column).tolist(), key=means.__getitem__)
-    ends = [f"{brief_text(here, means[value])} in {concepts[value].value}" for value in common[:1] + common[-1:]]
-    return f" · {state.target.noun} {' to '.join(ends)}" if len(common) > 1 else ""
+    ends = [f"{brief_text(here, here.by_concept().means[end])} in {concepts[end].value}" for end in values[[0, -1]]]
+    return f" · {state.target.noun} {' to '.join(ends)}"
 
 
 def span_text(population: Population, low: float, high: float, text: Callable[[float], str]) -> str:
@@ -152,7 +157,7 @@ def sorted_concepts(state: Exploration, concepts: Array, order: str) -> Array | 
     columns, others = concepts[is_column].tolist(), concepts[~is_column]
     columns.sort(key=lambda column: -here.by_concept().take(_values_of(target, column)).spread)
     concepts = np.concatenate([integers(columns), others[here.by_concept().take(others).order(order == "lowest")]])
-    return concepts[np.argsort(np.isin(concepts, target.excluded), kind="stable")]
+    return concepts[np.argsort(target.is_excluded[concepts], kind="stable")]
 
 
 def space_order(state: Exploration, spaces: Spaces, order: str) -> Array | None:

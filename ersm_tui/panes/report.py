@@ -12,6 +12,7 @@ from ersm_tui.panes.pane import Pane, Window
 from ersm_tui.worker import Slot
 
 _LEAST_ROOM = 20  # for a name; with less, its figures go under it
+_LEAST_WIDTH = 78  # beyond this, figures stay near their names
 _MOST_LINES = 4
 _CURSORS_KEPT = 50
 
@@ -71,6 +72,10 @@ class ReportPane(Pane):
         if self._stops:
             self._move_to(self._stops[max(0, min(self._stops.index(self._cursor) + down, len(self._stops) - 1))])
 
+    def reveal_below(self) -> None:
+        """Scrolls so that what follows the cursor has at least half of the pane."""
+        self._first = max(self._first, self._starts[min(self._cursor, len(self._starts) - 1)] - self._height // 2)
+
     def _move_near(self, line: int) -> None:
         if self._stops and self._width:
             self._move_to(
@@ -86,7 +91,8 @@ class ReportPane(Pane):
 
     def draw(self, width: int, height: int, is_focused: bool, marks: Collection[Space]) -> list[Line]:
         if width != self._width:
-            self._blocks = [_lines(row, width - 1) for row in self._rows]
+            needed = max([_LEAST_WIDTH, *(_unbroken_width(row) for row in self._rows if row.figures)])
+            self._blocks = [_lines(row, min(width - 1, needed)) for row in self._rows]
             self._width, self._starts = width, [0, *accumulate(map(len, self._blocks))]
         self._height, total = max(1, height), self._starts[-1]
         cursor_lines = range(0)
@@ -103,6 +109,10 @@ class ReportPane(Pane):
         return lines
 
 
+def _unbroken_width(row: Row) -> int:
+    return width_of(row.text + row.aside) + sum(map(line_width, row.figures)) + 2 * row.depth + 8
+
+
 def _lines(row: Row, width: int) -> list[Line]:
     figures = [span for figure in row.figures for span in figure]
     lead = "" if row.is_heading else " " + "  " * row.depth
@@ -113,8 +123,9 @@ def _lines(row: Row, width: int) -> list[Line]:
     is_beside = width - line_width(figures) >= _LEAST_ROOM
     room = max(4, width - len(lead) - (line_width(figures) + 1 if is_beside and figures else 0))
     first, *others = _broken(row, room)
-    if aside and width_of([first, *others][-1] + aside) >= room:
-        others.append("")
+    left = room - 1 - width_of([first, *others][-1])
+    if width_of(aside) > left:
+        aside = f" {fold.strip() or row.aside}"
     lines = [[(lead, "dim"), (first, row.style)], *([(" " * (len(lead) + 1) + text, row.style)] for text in others)]
     lines[-1].append((aside, "mark" if row.aside == "◆" else "dim"))
     if not is_beside:

@@ -39,6 +39,9 @@ class ComparisonPage(Tab):
         row = self.pane.row
         if across and row and row.fold and row.fold.is_open != (across > 0):
             self._opened ^= {row.fold.name}
+            self.pane.move(0, 0)  # so that the cursor stays on this row
+            self.load()
+            self.pane.reveal_below()
         self.pane.move(0, down)
 
     def go(self) -> bool:
