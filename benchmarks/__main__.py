@@ -10,7 +10,19 @@ import os
 import tempfile
 from pathlib import Path
 
-PARTS = ["mining", "auto", "wide", "lattice_tools", "browser", "first_rows", "features", "reading", "findings", "rules"]
+PARTS = [
+    "mining",
+    "auto",
+    "wide",
+    "lattice_tools",
+    "browser",
+    "target",
+    "first_rows",
+    "features",
+    "reading",
+    "findings",
+    "rules",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ersm.frontend import ErsmError, Lattice, quoted
+from ersm.frontend import ErsmError, Lattice, Target, quoted
 from ersm_tui.state.exploration import Exploration
 
 
@@ -16,10 +16,20 @@ def carried_over(state: Exploration, lattice: Lattice) -> tuple[Exploration, lis
         mark for mark in state.marks if all(_equivalent(term, state.lattice, lattice) == term for term in mark.terms)
     )
     kept = replace(state, place=replace(state.place, terms=tuple(filter(None, terms.values()))), marks=marks)
+    kept = replace(kept, target=state.target and _equivalent_target(state.target, state.lattice, lattice))
     after = kept.refreshed(lattice)
     lost = [term for term, found in terms.items() if found is None]
     lost += [f"the mark on {mark.text}" for mark in state.marks if mark not in marks]
+    if state.target and not kept.target:
+        lost.append(f"the target {state.target.name}")
     return after, lost + kept.lost_in(after)
+
+
+def _equivalent_target(target: Target, old: Lattice, new: Lattice) -> Target | None:
+    if isinstance(target.variable, str):  # a column's mean, which `refreshed` finds by its name
+        return target
+    terms = [_equivalent(term, old, new) for term in old.parser.terms(target.name)]
+    return new.target(terms) if all(terms) else None
 
 
 def _equivalent(term: str, old: Lattice, new: Lattice) -> str | None:

@@ -102,6 +102,21 @@ async def test_the_target_survives_reading_again_or_is_reported_lost(tmp_path):
         assert browser.browser.state.target is None
 
 
+async def test_the_target_keeps_its_meaning_when_its_column_changes(tmp_path):
+    drinks = ["tea/milk", "tea", "milk/jam", "jam"] * 15
+    pd.DataFrame({"with": drinks, "size": range(60)}).to_csv(path := tmp_path / "t.csv", index=False)
+    async with browsing(path, read_as="with: {separator: /}") as browser:
+        assert "target with=tea: 50%" in await browser.press("*", "=with=tea", "enter")
+        assert "target with~tea: 50%" in await browser.press("E", "=with", "enter", "=facet", "enter")
+        assert "target with=tea: 25%" in await browser.press("*", "=with=tea", "enter")
+        assert "the target with=tea" in await browser.press("E", "=with", "enter", "=list", "enter", "=/", "enter")
+        assert browser.browser.state.target is None
+        await browser.press("*", "=size", "enter")
+        assert "target mean(size): 29.5" in await browser.press(
+            "E", "=size", "enter", "=ranges", "enter", "=30", "enter"
+        )
+
+
 def test_effects_of_any_spaces_agree_with_pandas():
     lattice = ersm.open(PENGUINS)
     target, here = lattice.target("body_mass_g"), lattice.search("Biscoe")
