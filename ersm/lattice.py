@@ -30,6 +30,7 @@ from ersm.explore.selection import SelectionParser
 from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space, Spaces, no_spaces, spaces_at
 from ersm.explore.sums import sums_of
+from ersm.explore.vocabulary import LISTED
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.comparing import Comparison, compare
 from ersm.findings.ranking import Findings, RankOptions, find_ignored, rank
@@ -398,7 +399,9 @@ class Lattice:
     def likely_targets(self, space: Space) -> list[str]:
         """Targets that vary in the space, the likeliest to be wanted first."""
         self._home(space)
-        return likely_targets(space, self._column_concepts)
+        is_list_likely = self.whole.listed and self.target(LISTED).population(space).varies
+        likely = likely_targets(space, self._column_concepts)
+        return [LISTED, *likely] if is_list_likely else likely
 
     def rank(
         self,

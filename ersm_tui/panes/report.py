@@ -14,6 +14,7 @@ from ersm_tui.worker import Slot
 _LEAST_ROOM = 20  # for a name; with less, its figures go under it
 _LEAST_WIDTH = 78  # beyond this, figures stay near their names
 _MOST_LINES = 4
+_BAR_STYLES = "bar", "side_a", "side_b"
 _CURSORS_KEPT = 50
 
 
@@ -105,8 +106,13 @@ class ReportPane(Pane):
         lines = [line for block in self._blocks for line in block][self._first : self._first + height]
         for at, line in enumerate(lines, self._first):
             shown = [("▸" if cursor_lines and at == cursor_lines[0] else " ", "key"), *line]
-            lines[at - self._first] = under_cursor(shown) if is_focused and at in cursor_lines else shown
+            lines[at - self._first] = _highlighted(shown) if is_focused and at in cursor_lines else shown
         return lines
+
+
+def _highlighted(line: Line) -> Line:
+    """Bars keep their colour under the cursor: in reverse, a long one would read as a gap."""
+    return [span if span[1] in _BAR_STYLES else lit for span, lit in zip(line, under_cursor(line), strict=True)]
 
 
 def _unbroken_width(row: Row) -> int:

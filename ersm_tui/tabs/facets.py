@@ -26,7 +26,7 @@ class FacetsTab(Tab):
     def footer(self) -> Sequence[str]:
         return (
             *("go", "search", "right:open", "target", "exclude", "pin", "sort", "filter:find"),
-            *("whole_schema:all", "switch:pane", "column", "mark"),
+            *("whole_schema:all", "switch:pane", "column", "mark", "compare"),
         )
 
     def move(self, across: int, down: int) -> None:

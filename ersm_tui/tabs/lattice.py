@@ -43,7 +43,7 @@ class LatticePanel(Tab):
         if self.browser.state.listed.operation:
             return "go", "leave:return", "nearer", "farther", "distance", "filter", "sort", "mark", "export"
         if self.browser.state.marks:
-            return "go", "mark", "join", "meet", "interval", "unmark", "search"
+            return "go", "mark", "compare", "join", "meet", "interval", "unmark", "search"
         return (
             "go",
             "search",

@@ -83,7 +83,7 @@ async def test_enter_goes_to_the_side_that_has_more():
 async def test_folds_open_and_close():
     async with browsing(PENGUINS, "Adelie", size=ROOMY) as browser:
         await browser.press("C")
-        assert "year=2008" not in browser.text
+        assert "sex=" not in browser.text
         await browser.click("related")
         before = browser.browser.row
         await browser.press("right", "down")
@@ -91,7 +91,7 @@ async def test_folds_open_and_close():
         assert browser.browser.row.text.split("=")[0] == before.text.split("=")[0]
         await browser.press("up", "left", "down")
         assert browser.browser.row.depth == 0
-        assert "year=2008" in await browser.press("end", "enter")
+        assert "sex=" in await browser.press("end", "enter")
 
 
 async def test_every_section_starts_on_a_small_screen():

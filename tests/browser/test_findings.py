@@ -12,7 +12,7 @@ from ersm.core.progress import report
 from ersm.findings.choosing import Chooser
 from ersm_tui.state.ranking import RankSettings
 from tests.browser.driver import browsing, launched
-from tests.conftest import PENGUINS, run_json
+from tests.conftest import BOOKS, PENGUINS, run_json
 
 BIRDS = pd.read_csv(PENGUINS)
 MASS = "*", "=body_mass_g", "enter", "6"
@@ -33,6 +33,11 @@ async def test_the_groups_that_leave_most_are_two_keys_away(data):
         assert browser.line("▸").startswith("▸ InternetService=Fiber optic, tenure<20 1,198 66% 63–69% █")
         assert "66% here, 27% overall" in await browser.press("enter")
         assert "1,198 of 7,043" in browser.text
+
+
+async def test_a_list_of_names_is_the_likeliest_target():
+    async with browsing(BOOKS, list=["1", "5"]) as browser:
+        assert "target listed: 33% overall" in await browser.press("6", "enter")
 
 
 async def test_enter_goes_to_the_group_and_back_returns_to_its_row():
