@@ -150,6 +150,8 @@ class Inference:
         if usual in (".", ","):
             return usual
         unclear = picked(self.values, matching(self.values, "[0-9]," if usual is None else "[0-9][.,]"))
+        units = self.number_style.units
+        unclear = picked(unclear, is_number(unclear, ".", units) | is_number(unclear, ",", units))
         if not len(unclear):
             return "."
         raise ErsmError(

@@ -36,13 +36,18 @@ def split_cell(cell: str, separator: str, brackets: bool) -> list[str]:
     return [member.replace(_STAND_IN, separator) for member in _protected(cell, separator, brackets).split(separator)]
 
 
+def _enclosing(cells: Strings, separator: str, brackets: bool) -> Array:
+    """The positions of the cells that hold a separator which does not split."""
+    positions = np.flatnonzero(matching(cells, "[\"']" if brackets else r"[(\[]"))
+    suspects = picked(cells, positions)
+    emptied = pc.replace_substring_regex(suspects, enclosure_pattern(brackets), "()")
+    before, after = (to_numpy(pc.count_substring(texts, separator)) for texts in (suspects, emptied))
+    return np.asarray(positions[before != after])
+
+
 def split_cells(cells: Strings, separator: str, brackets: bool) -> tuple[Ragged, Strings]:
     """`split_cell` for many: each cell as codes into the distinct members, and those members."""
-    enclosing = np.zeros(0, np.int64)
-    if separator != NATIVE_SEPARATOR:
-        emptied = pc.replace_substring_regex(cells, enclosure_pattern(brackets), "()")
-        before, after = (to_numpy(pc.count_substring(texts, separator)) for texts in (cells, emptied))
-        enclosing = np.flatnonzero(before != after)
+    enclosing = np.zeros(0, np.int64) if separator == NATIVE_SEPARATOR else _enclosing(cells, separator, brackets)
     if len(enclosing):
         protected = strings_of(_protected(cell, separator, brackets) for cell in picked(cells, enclosing).to_pylist())
         sources = np.arange(len(cells))

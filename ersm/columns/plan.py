@@ -33,7 +33,9 @@ class Plan:
         """How each column was read, and then the caveats."""
         width = min(40, max(map(len, self.rules), default=0))
         marks = [name for name, rule in self.rules.items() if rule.kind == "mark"]
-        lines = [f"a cross table: {counted(len(marks), 'column')} of marks, each a concept"] if marks else []
+        is_cross = all(rule.kind in ("mark", "shown") for rule in self.rules.values())
+        summary = f"{'a cross table: ' if is_cross else ''}{counted(len(marks), 'column')} of marks, each a concept"
+        lines = [summary] if marks else []
         listed = {name: rule for name, rule in self.rules.items() if rule.kind != "mark" or len(marks) <= 40}
         listed |= dict.fromkeys(self.hidden, Rule("hidden"))
         return [*lines, *(f"  {name:{width}}  {rule}" for name, rule in listed.items()), *self.caveats]

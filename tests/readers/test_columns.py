@@ -178,6 +178,10 @@ def test_a_few_words_among_many_numbers(column):
     assert ersm.open(column([*range(0, 150, 3), *words])).counts.columns["x"] == "text"
 
 
+def test_a_stray_with_a_comma_leaves_nothing_open(column):
+    assert ersm.open(column([1, 2, 3, 4, 5, "12,34.5"])).root.measure("x").sum == 15
+
+
 def test_flagged_numbers(column):
     path = column(["812", "905 e", ":", "77 b", "1204", "660 p", "430", "2210 e", ": c", "310"])
     lattice = ersm.open(path)
