@@ -274,3 +274,16 @@ def test_a_first_screen_that_would_take_long_is_drawn_from_short_rules(monkeypat
     rules, notes, is_cut = ersm.open(PENGUINS).rules().digest()
     assert is_cut and "Drawn from rules on 10 rows or more" in notes[-1]
     assert len(rules) >= 5 and all(rule in every and len(rule.premise) <= 2 for rule in rules)
+
+
+def test_text_does_not_list_every_value_of_one_column():
+    import pyarrow as pa
+
+    table = pa.table(
+        {
+            "plane": [f"p{at % 20}" for at in range(400)],
+            "base": ["JFK" if at % 20 < 6 else f"b{at % 7}" for at in range(400)],
+        }
+    )
+    rules = ersm.open(table, facets=["plane", "base"]).rules(then="JFK")
+    assert (len(rules), len(rules.digest().rules)) == (6, 3)

@@ -1,6 +1,6 @@
 """The strongest rules as a person wants to read them: each story once, and what is mere bookkeeping set apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ _SAME_REASON = 0.6  # of a rule's resources, that an earlier rule with its concl
 # Of the resources, how many the rules from one column to another must cover. Two ranges seldom line up, so less.
 _FAMILY_SHARE, _NUMBERS_FAMILY_SHARE = 0.7, 0.4
 _SURE = 0.9
+_MOST_OF_A_SHAPE = 3
 _BATCH = 512
 _NAMED = 4
 _NOTED_SYNONYMS = 3
@@ -34,6 +35,7 @@ class Folding:
     """Picks rules from tables that come strongest first. It leaves out a rule when
 
     - nearly the same resources follow a rule that was picked, or most follow a sure one with its conclusion;
+    - three picked rules lead to its conclusion from other values of the same columns;
     - it only narrows a range of its own premise;
     - it has two columns that mostly repeat each other, as an hour and a time do; or
     - it uses a second name for the very same resources.
@@ -44,6 +46,7 @@ class Folding:
     def __init__(self, items: Items, leading: RuleTable) -> None:
         self._items = items
         self._picked: list[_Picked] = []
+        self._shapes: Counter[tuple[frozenset[str | None], int]] = Counter()
         concepts = [items.schema.concepts[concept] for concept in items.concepts.tolist()]
         self._columns = [concept.column for concept in concepts]
         singles = leading.where(leading.node_parents[leading.premises] == 0)
@@ -121,9 +124,18 @@ class Folding:
             for at, rule in telling.items():
                 card, rows = int(part.cards[at]), np.bitwise_and.reduce(bitmaps[used.searchsorted(rule)])
                 new = _Picked(rule[-1], card, card >= _SURE * part.node_sizes[part.premises[at]], rows)
-                if not any(self._repeats(new, old) for old in self._picked):
+                if not self._is_tiresome(rule) and not any(self._repeats(new, old) for old in self._picked):
                     self._picked.append(new)
+                    self._shapes[self._shape(rule)] += 1
                     yield batch.start + at
+
+    def _shape(self, rule: list[int]) -> tuple[frozenset[str | None], int]:
+        """The columns of its premise, and its conclusion."""
+        return frozenset(self._columns[item] for item in rule[:-1]), rule[-1]
+
+    def _is_tiresome(self, rule: list[int]) -> bool:
+        shape = self._shape(rule)
+        return self._shapes[shape] >= _MOST_OF_A_SHAPE and all(c and self._is_single_valued(c) for c in shape[0])
 
     def _repeats(self, new: _Picked, old: _Picked) -> bool:
         if new.conclusion == old.conclusion and old.is_sure:
