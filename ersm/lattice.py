@@ -191,6 +191,7 @@ class Lattice:
         plain: bool = False,
         basis: bool = False,
         columns: bool = False,
+        limit: int | None = None,
     ) -> Rules:
         """The rules among a space's resources that improve on every more general one, the strongest evidence first.
 
@@ -200,7 +201,10 @@ class Lattice:
         """
         among = space if isinstance(space, Space) else self.search(space)
         self._home(among)
-        return find_rules(among, min_size, min_confidence, then, depth, broken, plain, basis, columns)
+        if limit is not None and limit < 0:
+            raise ErsmError("a limit cannot be negative")
+        rules = find_rules(among, min_size, min_confidence, then, depth, broken, plain, basis, columns)
+        return rules if limit is None else rules[:limit]
 
     def diagram(self, around: Space | None = None, steps: int = 1, bottom: bool = True) -> Diagram:
         """The line diagram of the whole lattice, with its empty `bottom`; or of the spaces within `steps` of one."""

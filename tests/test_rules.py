@@ -96,6 +96,7 @@ def test_reading_the_first_rules_gives_the_start_of_the_whole_list(monkeypatch):
     lazy, whole = lattice.rules(), lattice.rules()
     assert len(whole) > 500 and list(lazy[:5]) == list(whole[:5]) and len(lazy._table) < len(whole) / 5
     assert [rule for rule in lazy] == list(whole)  # noqa: C416 (list() would ask for the length first)
+    assert lattice.rules(limit=5) == whole[:5]
     assert (lazy[-1], list(lazy[7:1:-2])) == (list(whole)[-1], list(whole)[7:1:-2])
 
 
