@@ -1,6 +1,6 @@
-"""Counts in SQL: Demko and Bertet's experiments beside their method, and steps on a long table.
+"""Counts in SQL: Demko and Bertet's experiments, beside their method.
 
-python -m benchmarks.databases [paper | long] [--engines sqlite,duckdb] [--quick] [--rows N]
+python -m benchmarks.databases [--engines sqlite,duckdb] [--quick]
 
 Servers are named as for the tests; see .ci/servers.
 """
@@ -15,21 +15,14 @@ import numpy as np
 import pyarrow as pa
 
 import ersm
-from benchmarks.measure import in_new_process, peak_megabytes, timed
 from benchmarks.measure import table as print_table
+from benchmarks.measure import timed
 from ersm.lattice import Lattice
 from tests.sql.databases import database_at
 
 OBJECTS = 100_000
 CONTEXTS = [(50, 10), (10, 2), (30, 6), (50, 2), (50, 25), (50, 49)]  # attributes, and how many each object has
 CLOSED_SIZES = (1, 2, 3)
-
-LONG_COLUMNS = """
-    id, 'shop ' || {1} % 200 AS shop, 'region ' || {1} % 8 AS region, 'product ' || {2} % 150 AS product,
-    CASE {3} % 3 WHEN 0 THEN 'web' WHEN 1 THEN 'app' ELSE 'till' END AS channel,
-    NULLIF({4} % 6, 0) AS stars, {5} % 50000 / 100 AS price, DATE '2022-01-01' + CAST({0} % 1000 AS INTEGER) AS day
-"""
-LONG_STEPS = ["", "region 3", "region 3, web", "region 3, web, day=2023", "region 3, web, day=2023, product 7"]
 
 
 class OneCountATest:
@@ -105,42 +98,16 @@ def paper_row(database, attributes, each):
     theirs_closing, ours_closing = theirs_closing / len(requests), ours_closing / len(requests)
     figures = [f"{queries:,}", f"{theirs:.2f}", f"{ours:.3f}", f"{theirs / ours:.0f}×"]
     figures += [f"{theirs_closing:.3f}", f"{ours_closing:.3f}", f"{theirs_closing / ours_closing:.1f}×"]
-    return [database.engine, f"{each} of {attributes}", *figures, f"{opening:.2f}"]
+    return [f"{each} of {attributes}", *figures, f"{opening:.2f}"]
 
 
-def make_long_table(database, rows):
-    table, is_spark = database.new_name("TABLE"), database.engine == "spark"
-    draws = [f"ABS(XXHASH64(id, {salt}))" if is_spark else f"HASH(id * 6 + {salt})" for salt in range(6)]
-    numbers = f"RANGE(0, {rows}, 1, 4)" if is_spark else f"RANGE({rows}) numbers(id)"
-    database.execute(f"CREATE TABLE {table} AS SELECT {LONG_COLUMNS.format(*draws)} FROM {numbers}")
-    return table
-
-
-def browse(url, table):
-    """Seconds to open and for each step, and this process's peak memory in MB."""
-
-    def step(text):
-        space = lattice.search(text)
-        return space.card, space.predecessors[:20], space.successors[:20], space.top(20)
-
-    lattice, opening = timed(lambda: ersm.open(url, table=table))
-    with lattice:
-        seconds = [timed(lambda text=text: step(text))[1] for text in LONG_STEPS]
-    return opening, seconds, peak_megabytes()
-
-
-def long_row(database, rows):
-    opening, seconds, memory = in_new_process(browse, database.url, make_long_table(database, rows))
-    return [database.engine, f"{rows:,}", f"{opening:.1f}", *(f"{each:.2f}" for each in seconds), f"{memory:.0f}"]
-
-
-def report(heading, engines, cases, measure):
+def report(heading, engines, contexts):
     def rows():
-        for engine, case in product(engines, cases):
+        for engine, context in product(engines, contexts):
             with tempfile.TemporaryDirectory() as folder:
                 if database := database_at(engine, folder, os.environ):
                     try:
-                        yield measure(database, case)
+                        yield [engine, *paper_row(database, *context)]
                     finally:
                         database.drop_all()
 
@@ -149,25 +116,14 @@ def report(heading, engines, cases, measure):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", nargs="?", choices=["paper", "long"])
-    parser.add_argument("--engines", type=lambda text: text.split(","))
-    parser.add_argument("--quick", action="store_true", help="only 10 of 50 attributes, and only the longer table")
-    parser.add_argument("--rows", type=int, default=20_000_000)
+    engines = ["sqlite", "duckdb", "postgresql", "mysql", "mariadb"]
+    parser.add_argument("--engines", type=lambda text: text.split(","), default=engines)
+    parser.add_argument("--quick", action="store_true", help="only 10 of 50 attributes")
     given = parser.parse_args()
 
-    def chosen(*engines):
-        return [engine for engine in engines if engine in (given.engines or engines)]
-
-    if given.part != "long":
-        heading = ["Engine", "Attributes", "Paper's queries", "Successors: paper, s", "ersm, s", "Ratio"]
-        heading += ["Closure: paper, s", "ersm, s", "Ratio", "Open, s"]
-        contexts = CONTEXTS[:1] if given.quick else CONTEXTS
-        engines = chosen("sqlite", "duckdb", "postgresql", "mysql")
-        report(heading, engines, contexts, lambda database, context: paper_row(database, *context))
-    if given.part != "paper":
-        heading = ["Engine", "Rows", "Open, s", "Root, s", *(f"Step {at}, s" for at in range(1, len(LONG_STEPS)))]
-        sizes = [given.rows] if given.quick else [given.rows // 10, given.rows]
-        report([*heading, "Client, MB"], chosen("duckdb", "spark"), sizes, long_row)
+    heading = ["Engine", "Attributes", "Paper's queries", "Successors: paper, s", "ersm, s", "Ratio"]
+    heading += ["Closure: paper, s", "ersm, s", "Ratio", "Open, s"]
+    report(heading, given.engines, CONTEXTS[:1] if given.quick else CONTEXTS)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ class Inclusions:
     def _sample_size(self, candidates: Array) -> int:
         keys = len(self.concepts.splits(candidates))
         size = 300 + 10 * len(candidates)
-        if self.relation.engine.cells_in_memory:  # rows are cheap to fetch, and more of them leave fewer suspects
+        if self.relation.engine.has_costly_scans:  # more rows leave fewer suspects, and often none
             size = max(size, min(10 * size, self.tally.card // 20))
         if self.tally.card < 4 * size:
             size = self.tally.card

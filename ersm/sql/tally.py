@@ -26,7 +26,7 @@ def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight
     in_one_query = relation.engine.prefers_grouping_sets and by_facet and len(concepts.facets) <= KEYS_A_QUERY
     if in_one_query:  # the small columns are grouped too, which spares a second scan
         by_facet, tested = concepts.divided(everything, group_small=True)
-        sizes, whole = _count_groups(relation, concepts, list(by_facet), where, weight, once=where != syntax.ALWAYS)
+        sizes, whole = _count_groups(relation, concepts, list(by_facet), where, weight, once=True)
     if tested or not in_one_query:
         for concept in tested:
             conditions[concepts.has(concept)].append(concept)

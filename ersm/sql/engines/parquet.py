@@ -21,6 +21,7 @@ _MOST_THREADS = 8  # each needs its share of the memory limit
 class ParquetFiles(DuckDB):
     """Shows the files as the one view `VIEW`, whose column `POSITION` numbers the rows from 1."""
 
+    has_costly_scans = True
     cells_in_memory = 2_000_000
 
     def __init__(self, name: str, scratch: Scratch) -> None:

@@ -29,6 +29,7 @@ class Spark(SqlEngine):
     widest_select = 200
     most_counted = 4
     prefers_grouping_sets = True
+    has_costly_scans = True
     password_variables = ("SPARK_CONNECT_AUTHENTICATE_TOKEN",)
 
     def connect(self) -> Connection:

@@ -1,0 +1,137 @@
+"""Tables that stay on disk or in a cluster, beside one hand-written query for the same counts.
+
+python -m benchmarks.large_tables [parquet | spark | wide] [--rows N]
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+import ersm
+from benchmarks.measure import best_of, in_new_process, peak_megabytes, python, table, timed, times
+from tests.sql.databases import database_at
+
+COLUMNS = """
+    id, 'shop ' || {1} % 200 AS shop, 'region ' || {1} % 8 AS region, 'product ' || {2} % 150 AS product,
+    CASE {3} % 3 WHEN 0 THEN 'web' WHEN 1 THEN 'app' ELSE 'till' END AS channel,
+    NULLIF({4} % 6, 0) AS stars, {5} % 50000 / 100 AS price, DATE '2022-01-01' + CAST({0} % 1000 AS INTEGER) AS day
+"""
+STEPS = {
+    "region 3": "region = 'region 3'",
+    "web": "channel = 'web'",
+    "day=2023": "day BETWEEN DATE '2023-01-01' AND DATE '2023-12-31'",
+    "product 7": "product = 'product 7'",
+}
+FACETS = ["shop", "region", "product", "channel", "stars", "band", "day"]
+HEADING = "Rows | Work | One query, s | ersm's counts, s | Ratio | ersm's whole step, s | Ratio"
+
+
+def grouping_sets(source, conditions, limits):
+    """How many selected rows have each value of each facet, with prices between ersm's limits."""
+    band = " ".join(f"WHEN price < {limit} THEN {at}" for at, limit in enumerate(limits))
+    rows = f"SELECT *, CASE {band} END AS band FROM {source} WHERE {' AND '.join(['1 = 1', *conditions])}"
+    return f"SELECT {', '.join(FACETS)}, COUNT(*) FROM ({rows}) r GROUP BY GROUPING SETS (({'), ('.join(FACETS)}))"
+
+
+def profile_query(source):
+    """How many values each column has, and how common the commonest is: the least that opening needs."""
+    names = ["id", *(name.replace("band", "price") for name in FACETS)]
+    sets = f"GROUPING SETS (({'), ('.join(names)}))"
+    groups = f"SELECT GROUPING_ID({', '.join(names)}) AS s, COUNT(*) AS n FROM {source} GROUP BY {sets}"
+    return f"SELECT s, COUNT(*), MAX(n) FROM ({groups}) g GROUP BY s"
+
+
+def browse(address, table_name):
+    """Opens, and takes each step. Gives the seconds of each part, some counts to check, and the peak memory in MB."""
+    lattice, opening = timed(lambda: ersm.open(address, table=table_name))
+    steps = []
+    with lattice:
+        for taken in range(len(STEPS) + 1):
+            space, counting = timed(lambda taken=taken: lattice.search(list(STEPS)[:taken]))
+            _, rest = timed(lambda space=space: (space.predecessors[:20], space.successors[:20], space.top(20)))
+            cards = dict(zip(lattice.schema.names, lattice.tally(space).cards.tolist(), strict=True))
+            steps.append((counting, counting + rest, cards))
+        return opening, steps, lattice.counts.rules["price"]["limits"][-1], peak_megabytes()
+
+
+def rank(path):
+    with ersm.open(path) as lattice:
+        findings, seconds = timed(lambda: lattice.rank(lattice.root, "stars=5"))
+        assert lattice.search(findings[0].view).card >= findings[0].card
+    return seconds, peak_megabytes()
+
+
+def compare(rows, address, table_name, source, query):
+    opening, steps, limits, memory = in_new_process(browse, address, table_name)
+    _, profiling = timed(lambda: query(profile_query(source)))
+    lines = [[rows, "open", profiling, "", "", opening, times(opening / profiling)]]
+    for taken, (counting, whole, cards) in enumerate(steps):
+        sql = grouping_sets(source, list(STEPS.values())[:taken], limits)
+        groups, theirs = timed(lambda sql=sql: query(sql))
+        checked = [(f"shop={shop}", count) for shop, *_, count in groups if shop]
+        assert checked and all(cards[name] == count for name, count in checked)
+        name = f"+ {list(STEPS)[taken - 1]}" if taken else "root"
+        lines.append([rows, name, theirs, counting, times(counting / theirs), whole, times(whole / theirs)])
+    table(HEADING, lines)
+    print(f"\nersm's process peaked at {memory:,.0f} MB.")
+
+
+def parquet(folder, rows, with_rank):
+    path, draws = str(folder / "long.parquet"), [f"HASH(id * 6 + {salt})" for salt in range(6)]
+    connection = duckdb.connect(config={"temp_directory": str(folder / "spill")})
+    connection.execute(f"COPY (SELECT {COLUMNS.format(*draws)} FROM RANGE({rows}) numbers(id)) TO '{path}'")
+    compare(rows, path, None, f"'{path}'", lambda sql: connection.execute(sql).fetchall())
+    if with_rank:
+        print("Ranking took {:,.0f} s and {:,.0f} MB.".format(*in_new_process(rank, path)))
+
+
+def spark(rows):
+    if (database := database_at("spark", None, os.environ)) is None:
+        raise SystemExit("set ERSM_TEST_SPARK; see .ci/servers")
+    name, draws = database.new_name("TABLE"), [f"ABS(XXHASH64(id, {salt}))" for salt in range(6)]
+    try:
+        database.execute(f"CREATE TABLE {name} AS SELECT {COLUMNS.format(*draws)} FROM RANGE(0, {rows}, 1, 4)")
+        with database.connected() as session:
+            session.sql(grouping_sets(name, ["id < 100"], [1])).collect()  # so that neither side meets a cold JVM
+            compare(rows, database.url, name, name, lambda sql: session.sql(sql).collect())
+    finally:
+        database.drop_all()
+
+
+def wide(folder):
+    """A search from the command line, on 5,000 answers to 300 five-point questions."""
+    random, answers = np.random.default_rng(1), np.array(["never", "rarely", "sometimes", "often", "always"])
+    points = 2 + 0.6 * random.normal(size=5000) + random.normal(size=(300, 5000))
+    survey = pa.table({f"q{at}": answers[np.clip(row.round(), 0, 4).astype(int)] for at, row in enumerate(points)})
+    pyarrow.csv.write_csv(survey, folder / "survey.csv")
+    with duckdb.connect(folder / "survey.duckdb") as connection:
+        connection.register("survey", survey)
+        connection.execute("CREATE TABLE answers AS FROM survey")
+    searches = [python("-m", "ersm", "search", folder / f"survey.{kind}", "q1=never") for kind in ("csv", "duckdb")]
+    assert searches[0]().stdout == searches[1]().stdout
+    from_csv, from_duckdb = best_of(3, *searches)
+    table("Table | CSV, s | DuckDB, s | Ratio", [["5,000 × 300", from_csv, from_duckdb, times(from_duckdb / from_csv)]])
+
+
+def main(part=None, rows=None, with_rank=False):
+    with tempfile.TemporaryDirectory() as folder:
+        if part in (None, "wide"):
+            wide(Path(folder))
+        if part in (None, "parquet"):
+            parquet(Path(folder), rows or 100_000_000, with_rank)
+    if part == "spark":
+        spark(rows or 20_000_000)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", nargs="?", choices=["parquet", "spark", "wide"])
+    parser.add_argument("--rows", type=int)
+    parser.add_argument("--rank", action="store_true", dest="with_rank", help="also rank the Parquet file")
+    main(**vars(parser.parse_args()))
