@@ -14,6 +14,13 @@ class LimitError(ErsmError):
 class TooManyRows(LimitError):
     """A grouped count has more rows than may be fetched. Asking about fewer columns may work."""
 
+    def __init__(self, most_cells: int) -> None:
+        super().__init__(most_cells)
+        self.most_cells = most_cells
+
+    def __str__(self) -> str:
+        return f"the distinct rows have over {self.most_cells:,} cells; narrow the space or choose --facets"
+
 
 class DatabaseError(ErsmError):
     """A database could not be reached or refused a query. Trying again may work."""

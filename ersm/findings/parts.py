@@ -6,13 +6,13 @@ overlaps between findings need further counts.
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, islice, product
 
 import numpy as np
 
 from ersm.backends.protocols import Counts, Label
 from ersm.core import limits
-from ersm.core.arrays import Array
+from ersm.core.arrays import Array, chunks
 from ersm.core.errors import LimitError
 from ersm.core.progress import report
 from ersm.findings.choosing import Choice, Chooser, is_near, tie_numbers
@@ -20,24 +20,52 @@ from ersm.findings.columns import ColumnConcepts
 from ersm.model.scope import Scope, all_of, any_of
 from ersm.model.variable import Variable
 
+_CHECKED_AT_ONCE = 100
+_LEAST_SLICE = 8  # values
 
-def divide(columns: ColumnConcepts, concepts: Array, depth: int) -> list[Array]:
-    """Sets of the concepts, such that those of any `depth` columns are together in one."""
+
+def divide(columns: ColumnConcepts, concepts: Array, depth: int, most_cells: int) -> list[Array]:
+    """Sets of the concepts, such that those of any candidate are together in one, and each makes few distinct rows."""
     by_column: dict[str | int, list[int]] = {}
     for concept in concepts.tolist():
         by_column.setdefault(columns.column_of(concept) or concept, []).append(concept)
-    most_classes = (limits.SQL_MERGED_CELLS / (3 * depth)) ** (1 / depth)
-    bundles: list[list[int]] = []
+    most_rows = most_cells / (2 * depth)
+    bundles: list[list[str | int]] = []
     classes = math.inf
-    for members in sorted(by_column.values(), key=len):
-        classes *= len(members) + 1
-        if classes > most_classes:
+    for column in sorted(by_column, key=lambda column: len(by_column[column])):
+        classes *= len(by_column[column]) + 1
+        if classes > most_rows ** (1 / depth):
             bundles.append([])
-            classes = len(members) + 1
-        bundles[-1] += members
-    if math.comb(len(bundles), depth) > limits.RANK_QUERIES:
-        raise LimitError(f"ranking would take over {limits.RANK_QUERIES} queries; try a lower depth or fewer columns")
-    return [np.sort(np.concatenate(part)) for part in combinations(bundles, min(depth, len(bundles)))]
+            classes = len(by_column[column]) + 1
+        bundles[-1].append(column)
+
+    # A candidate needs only one value of such a column, so the values can be taken a slice at a time.
+    sliceable = {c for c in by_column if isinstance(c, str) and c not in columns.spans and columns.is_single_valued(c)}
+    parts: list[Array] = []
+    for together in combinations(bundles, min(depth, len(bundles))):
+        chosen = {column: by_column[column] for bundle in together for column in bundle}
+        parts += _sliced(chosen, sliceable, min(most_rows, most_cells / len(chosen)))
+        if len(parts) > limits.RANK_QUERIES:
+            raise LimitError(
+                f"ranking would take over {limits.RANK_QUERIES} queries; try a lower depth or fewer columns"
+            )
+    return parts
+
+
+def _sliced(by_column: dict[str | int, list[int]], sliceable: set[str], most_rows: float) -> list[Array]:
+    """The concepts of some columns, in as many parts as it takes for each to have at most so many combinations."""
+    slices = dict.fromkeys(by_column, 1)
+
+    def classes(column: str | int) -> int:
+        return math.ceil(len(by_column[column]) / slices[column]) + 1
+
+    while math.prod(map(classes, slices)) > most_rows:
+        widest = max((column for column in slices if column in sliceable), key=classes, default=None)
+        if widest is None or classes(widest) <= _LEAST_SLICE:
+            break
+        slices[widest] += 1
+    choices = (np.array_split(by_column[column], count) for column, count in slices.items())
+    return [np.sort(np.concatenate(part)) for part in islice(product(*choices), limits.RANK_QUERIES + 1)]
 
 
 def choose_in_parts(
@@ -50,21 +78,33 @@ def choose_in_parts(
         chooser = chooser_of(part)
         pooled.update({choice.names: choice for choice in chooser.shortlist()})
         terms.update(chooser.terms.names())
+        del chooser  # its rows would stay in memory beside the next part's
 
     chosen: list[Choice] = []
-    waiting = _in_order(list(pooled.values()))
-    while waiting and len(chosen) < top:
-        kept, *waiting = waiting
-        chosen.append(kept)
-        rivals = [other for other in waiting if other.card == kept.card or not plain]
-        shared = counts.within(_scope(kept)).cards(label, [all_of(_scope(other)) for other in rivals])
-        repeats = {
-            other.names
-            for other, both in zip(rivals, shared, strict=True)
-            if (both == kept.card if plain else is_near(kept.card, other.card, both))
-        }
-        waiting = [other for other in waiting if other.names not in repeats]
+    ordered = _in_order(list(pooled.values()))
+    for batch in chunks(len(ordered), _CHECKED_AT_ONCE):
+        waiting = ordered[batch]
+        for kept in chosen:
+            waiting = _far_from(kept, waiting, counts, label, plain)
+        while waiting:
+            chosen.append(waiting[0])
+            if len(chosen) == top:
+                return chosen, len(terms)
+            waiting = _far_from(waiting[0], waiting[1:], counts, label, plain)
     return chosen, len(terms)
+
+
+def _far_from(kept: Choice, others: list[Choice], counts: Counts, label: Label, plain: bool) -> list[Choice]:
+    """Those of the others that do not repeat a kept finding."""
+
+    def repeats(other: Choice, shared: int) -> bool:
+        return shared == kept.card == other.card if plain else is_near(kept.card, other.card, shared)
+
+    report("comparing findings")
+    rivals = [other for other in others if repeats(other, min(kept.card, other.card))]
+    shared = counts.within(_scope(kept)).cards(label, [all_of(_scope(other)) for other in rivals])
+    repeated = {other.names for other, both in zip(rivals, shared, strict=True) if repeats(other, both)}
+    return [other for other in others if other.names not in repeated]
 
 
 def sums_by_query(counts: Counts, label: Label, choice: Choice, variables: Sequence[Variable]) -> list[float]:

@@ -150,10 +150,10 @@ def rank(
 
     try:
         chooser = chooser_of(np.flatnonzero(is_usable))
-    except TooManyRows:
-        chooser = None  # leave the block, so that the rows fetched so far are freed
+    except TooManyRows as error:
+        chooser, most_cells = None, error.most_cells  # leave the block, so that the rows fetched so far are freed
     if chooser is None:
-        parts = divide(columns, np.flatnonzero(is_usable), options.depth)
+        parts = divide(columns, np.flatnonzero(is_usable), options.depth, most_cells)
         chosen, terms = choose_in_parts(parts, chooser_of, counts, space.label, options.top, options.plain)
         return findings_of(chosen, lambda choice: sums_by_query(counts, space.label, choice, variables), terms)
 

@@ -24,6 +24,7 @@ class Split(NamedTuple):
 
     key: str
     concepts_of: Callable[[Raw], frozenset[int]]
+    most_keys: float = math.inf
 
 
 class SqlConcepts:
@@ -87,16 +88,29 @@ class SqlConcepts:
 
         return Split(key, lru_cache(4096)(lambda raw: frozenset().union(*map(of_entry, entries_of(raw)))))
 
-    def splits(self, concepts: Array, bits: int = MASK_BITS) -> list[Split]:
-        """Between them they tell which of the concepts a row has."""
+    def _coarse_split(self, facet: int, concepts: Array) -> Split:
+        """Like `facet_split`, but values that give the same concepts share a key, where that makes far fewer keys."""
+        held, numbers = self.held_by_entry(facet), dict[frozenset[int], int]()
+        given = held.where(np.isin(held.items, concepts)).tolist()
+        by_entry = integers(numbers.setdefault(frozenset(of_entry), len(numbers)) for of_entry in given)
+        key = self.facets[facet].numbered(by_entry) if 3 * len(numbers) < 2 * len(by_entry) else None
+        if key is None:
+            is_list = self.facets[facet].is_list
+            return self.facet_split(facet, concepts)._replace(most_keys=math.inf if is_list else len(by_entry) + 1)
+        classes = list(numbers)
+        return Split(key, lambda raw: frozenset() if raw is None else classes[int(raw)], len(classes) + 1)
+
+    def splits(self, concepts: Array, bits: int = MASK_BITS, coarse: bool = False) -> list[Split]:
+        """Keys that between them tell which of the concepts a row has. `coarse` ones make fewer groups, more slowly."""
         by_facet, tested = self.divided(concepts)
         words = zip(self.masks(tested, bits), chunks(len(tested), bits), strict=True)
         by_mask = [_mask_split(mask, tested[word]) for mask, word in words]
-        return [*(self.facet_split(facet, held) for facet, held in by_facet.items()), *by_mask]
+        split_of = self._coarse_split if coarse else self.facet_split
+        return [*(split_of(facet, held) for facet, held in by_facet.items()), *by_mask]
 
 
 def _mask_split(mask: str, concepts: Sequence[int]) -> Split:
-    return Split(mask, lambda raw: frozenset(in_mask(int(raw or 0), concepts)))
+    return Split(mask, lambda raw: frozenset(in_mask(int(raw or 0), concepts)), 2 ** len(concepts))
 
 
 def in_mask(mask: int, concepts: Sequence[int]) -> list[int]:

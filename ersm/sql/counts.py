@@ -23,7 +23,7 @@ from ersm.sql.concepts import Split, SqlConcepts
 from ersm.sql.engines.base import FetchedColumn
 from ersm.sql.implications import Inclusions
 from ersm.sql.lookup import SqlLookup
-from ersm.sql.merging import Classes, floats, rows_of_groups, values_in
+from ersm.sql.merging import Classes, floats, refuse_too_many, rows_of_groups, values_in
 from ersm.sql.nearness import concept_count
 from ersm.sql.relation import Relation
 from ersm.sql.resources import ROW_NUMBER, ResourceQueries
@@ -225,9 +225,11 @@ class SqlCounts:
         return counts, sums
 
     def merged_rows(self, label: Label, concepts: Array, variables: Sequence[Variable] = ()) -> MergedRows:
-        splits = self.concepts.splits(concepts)
+        splits = self.concepts.splits(concepts, coarse=self.table_rows > limits.SQL_PROFILED_VALUES)
+        refuse_too_many(self.relation, splits, self.selecting(label), self.table_rows)
         sums = [f"SUM({self._number(variable)})" for variable in variables]
-        return rows_of_groups(splits, self._grouped(label, [split.key for split in splits], sums), len(variables))
+        groups = self._grouped(label, [split.key for split in splits], sums)
+        return rows_of_groups(splits, groups, len(variables), self.relation.engine.most_merged_cells)
 
     def distribution(self, label: Label, column: str | None) -> Iterator[tuple[float, int]]:
         number = (self.resources.weight or self.relation.engine.double("1")) if column is None else self._number(column)

@@ -34,6 +34,7 @@ class Facet:
     entries_of: Callable[[Raw], Sequence[int]]  # a value that has appeared since the table was opened has none
     condition: Callable[[Array], str]  # that a row has any of these entries
     most_tested: int  # for more concepts than this, grouping is cheaper than testing for each
+    numbered: Callable[[Array], str | None] = lambda numbers: None  # SQL for the number given to a row's entry
     is_list: bool = False  # a row may have several entries
 
 
@@ -60,7 +61,7 @@ def _value_facet(values: Values, concepts: Array) -> Facet:
         place = values.places.get(values.field.value(raw))
         return [] if place is None else [place]
 
-    return Facet(values.field.key, concepts, entries_of, values.among, values.engine.most_counted)
+    return Facet(values.field.key, concepts, entries_of, values.among, values.engine.most_counted, values.numbered)
 
 
 def _range_facets(column: SqlColumn, maker: ConceptMaker) -> list[Facet]:

@@ -1,5 +1,6 @@
 """Turns the groups that a database returns into merged rows."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,7 +10,6 @@ import pyarrow as pa
 from ersm.backends.merging import merge_rows
 from ersm.backends.protocols import MergedRows
 from ersm.columns.strings import to_numpy
-from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, Ragged, integers, narrowed
 from ersm.core.errors import TooManyRows
 from ersm.core.progress import report
@@ -17,6 +17,9 @@ from ersm.model.context import Block
 from ersm.sql.concepts import Split
 from ersm.sql.engines.base import FetchedColumn
 from ersm.sql.field import Raw
+from ersm.sql.relation import Relation
+
+_ESTIMATE_ERROR = 1.5  # times the true count, at most
 
 
 class Classes(dict[Raw, int]):
@@ -60,8 +63,18 @@ def floats(column: FetchedColumn) -> Array:
     return np.asarray(np.nan_to_num(np.array(column, float)))
 
 
+def refuse_too_many(relation: Relation, splits: Sequence[Split], where: str, table_rows: int) -> None:
+    """Raises if the groups are clearly too many to fetch. The estimate takes one scan, and making them far longer."""
+    most_cells, keys = relation.engine.most_merged_cells, [split.key for split in splits]
+    at_most = min(table_rows, math.prod(float(min(split.most_keys, table_rows)) for split in splits))
+    if at_most * len(keys) > _ESTIMATE_ERROR * most_cells and (estimate := relation.engine.distinct_estimate(keys)):
+        ((groups,),) = relation.session.query(f"SELECT {estimate} {relation.rows(where)}")
+        if groups * len(keys) > _ESTIMATE_ERROR * most_cells:
+            raise TooManyRows(most_cells)
+
+
 def rows_of_groups(
-    splits: Sequence[Split], batches: Iterable[tuple[list[FetchedColumn], Array]], variables: int
+    splits: Sequence[Split], batches: Iterable[tuple[list[FetchedColumn], Array]], variables: int, most_cells: int
 ) -> MergedRows:
     """Each batch has a column of keys for each split; and a row each of cards, weights and the variables' sums."""
     classes, amounts = [Classes(split) for split in splits], [np.empty((2 + variables, 0))]
@@ -69,10 +82,8 @@ def rows_of_groups(
     for keys, batch in batches:
         report("counting in the database")
         cells += batch.shape[1] * len(splits)
-        if cells > limits.SQL_MERGED_CELLS:
-            raise TooManyRows(
-                f"the distinct rows have over {limits.SQL_MERGED_CELLS:,} cells; narrow the space or choose --facets"
-            )
+        if cells > most_cells:
+            raise TooManyRows(most_cells)
         for split_classes, column in zip(classes, keys, strict=True):
             split_classes.add(column)
         amounts.append(batch)

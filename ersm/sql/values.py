@@ -19,6 +19,7 @@ from ersm.sql.engines.base import SqlEngine, SqlRow
 from ersm.sql.field import Field, Raw
 from ersm.sql.relation import Relation
 
+_MOST_RUNS = 2000
 _SHORTEST_RUN = 5
 _LONGEST_END = 200  # MySQL sorts long texts by their beginnings only
 
@@ -116,6 +117,15 @@ class Values:
         if self.field.indexed and 0 < len(literals) < _SHORTEST_RUN:
             exactly = syntax.all_of([syntax.one_of(self.field.indexed, literals), exactly])
         return syntax.any_of([*conditions, exactly])
+
+    def numbered(self, numbers: Array) -> str | None:
+        """SQL that gives each value its number, and NULL to NULL. None where that would take too many comparisons."""
+        places = np.flatnonzero(np.arange(len(self)) != self.places.get(None, -1))
+        firsts = places[run_starts(numbers[places])].tolist()
+        if not self.is_complete or not 1 < len(firsts) <= _MOST_RUNS:
+            return None
+        steps = [(self._literal(place), str(numbers[place])) for place in firsts]
+        return syntax.stepped(self.field.key, steps) if all(len(start) < _LONGEST_END for start, _ in steps) else None
 
     def ranked(self, ranks: Array) -> str:
         """An expression that sorts cells by these ranks of their values, and is NULL where the rank is NaN."""

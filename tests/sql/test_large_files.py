@@ -5,6 +5,7 @@ import os
 import random
 from datetime import timedelta
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -186,3 +187,19 @@ def test_scratch_files_are_removed(scratch, tmp_path):
     (scratch / of_a_killed_process).mkdir()
     assert run_process("search", path, "--engine", "duckdb").returncode == 0
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_ranking_in_slices_equals_the_one_in_memory(plain, tmp_path, monkeypatch, queries):
+    rng = np.random.default_rng(0)
+    shops, days, amounts = rng.integers(30, size=6000), rng.integers(70, size=6000), rng.integers(90, size=6000)
+    chance = 0.2 + 0.5 * ((shops == 7) & (days < 31)) + 0.4 * (days == 50) + 0.3 * ((shops == 21) & (amounts > 60))
+    table = {"shop": [f"s{shop}" for shop in shops], "day": np.datetime64("2024-01-01") + days, "amount": amounts}
+    pq.write_table(pa.table(table | {"won": rng.random(6000) < chance}), path := tmp_path / "t.parquet")
+    monkeypatch.setattr(limits, "ON_DISK_MERGED_CELLS", 2000)
+    monkeypatch.setattr(limits, "SQL_PROFILED_VALUES", 1000)
+    with ersm.open(path, engine="duckdb", show_sql=True) as on_disk:
+        found, expected = (each.rank(each.root, "won", depth=2, plain=plain) for each in (on_disk, ersm.open(path)))
+    assert any("APPROX_COUNT_DISTINCT" in sql for sql in queries())
+    assert len(expected) > 3 and [(f.view, f.card) for f in found] == [(f.view, f.card) for f in expected]
+    assert [(f.z, f.p) for f in found] == [pytest.approx((f.z, f.p)) for f in expected]

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ersm.core import limits
 from ersm.core.errors import ErsmError
 from ersm.sql.address import Address
 from ersm.sql.field import Field, Raw, Storage
@@ -59,6 +60,11 @@ class SqlEngine(ABC):
 
     def __init__(self, address: Address) -> None:
         self.address = address
+
+    @property
+    def most_merged_cells(self) -> int:
+        """How many groups, times their keys, may be fetched at once."""
+        return limits.SQL_MERGED_CELLS
 
     @abstractmethod
     def connect(self) -> Connection:
@@ -170,6 +176,10 @@ class SqlEngine(ABC):
 
     def count_if(self, condition: str) -> str:
         return f"COUNT(*) FILTER (WHERE {condition})"
+
+    def distinct_estimate(self, keys: Sequence[str]) -> str | None:
+        """An aggregate for about how many combinations these keys have, if the engine has a cheap one."""
+        return None
 
     def ordering(self, key: str, descending: bool = False) -> str:
         return f"{key}{' DESC' if descending else ''} NULLS LAST"

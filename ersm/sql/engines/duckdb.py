@@ -1,7 +1,7 @@
 """DuckDB."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -106,3 +106,6 @@ class DuckDB(SqlEngine):
 
     def exact(self, expression: str) -> str:
         return f'(CAST({expression} AS VARCHAR) COLLATE "binary")'
+
+    def distinct_estimate(self, keys: Sequence[str]) -> str | None:
+        return f"APPROX_COUNT_DISTINCT(HASH({', '.join(keys)}))"

@@ -29,6 +29,10 @@ class ParquetFiles(DuckDB):
         self._scratch, self._lock = scratch, threading.Lock()
         self._database: Any = None
 
+    @property
+    def most_merged_cells(self) -> int:
+        return limits.ON_DISK_MERGED_CELLS
+
     def show(self, paths: Sequence[str], rows: Sequence[int], columns: Sequence[str], partitioned: bool) -> None:
         """Makes the view of some `columns` of these files, each of which has so many `rows`."""
         import duckdb

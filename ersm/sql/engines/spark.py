@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.sql.engines.base import WHITESPACE, Connection, Declared, Query, SqlEngine, TableName, by_short_name, driver
@@ -105,3 +106,6 @@ class Spark(SqlEngine):
 
     def trimmed(self, text: str) -> str:
         return f"BTRIM({text}, {self.string(WHITESPACE)})"
+
+    def distinct_estimate(self, keys: Sequence[str]) -> str | None:
+        return f"APPROX_COUNT_DISTINCT(XXHASH64({', '.join(keys)}))"
