@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 NOTHING: Array = np.empty(0, np.int64)
+_CACHED_ITEMS = 1 << 16
 MASK_BITS = 62  # a mask stays positive in a signed 64-bit integer, in numba and in SQL alike
 
 
@@ -42,6 +43,14 @@ def narrowed(values: Array) -> Array:
     """Non-negative integers in the smallest type that holds them."""
     largest = int(values.max(initial=0))
     return values.astype(np.min_scalar_type(largest) if largest < 1 << 32 else np.int64, copy=False)
+
+
+def occurrences(values: Array, count: int) -> Array:
+    """How often each number below `count` occurs. `np.bincount` alone would first widen them all."""
+    totals = np.zeros(count, np.int64)
+    for part in chunks(len(values), max(_CACHED_ITEMS, 8 * count)):
+        totals += np.bincount(values[part], minlength=count)
+    return totals
 
 
 def offsets(lengths: Array) -> Array:
@@ -132,6 +141,14 @@ class Ragged:
         sums = np.zeros(len(self), np.result_type(self.items.dtype, np.int64))
         sums[filled] = np.add.reduceat(self.items, self.starts[filled], dtype=sums.dtype)
         return sums
+
+    def sums_of(self, table: Array) -> Array:
+        """As `mapped(table).sums()`, a few rows at a time, so that what is looked up stays in the cache."""
+        starts, items, sums = np.asarray(self.starts), np.asarray(self.items), [table[:0]]
+        for rows in chunks(len(self), max(1, _CACHED_ITEMS * len(self) // max(1, len(items)))):
+            part = starts[rows.start : rows.stop + 1]
+            sums.append(Ragged(part - part[0], table.take(items[part[0] : part[-1]])).sums())
+        return np.concatenate(sums)
 
     def transposed(self, count: int) -> Ragged:
         items = narrowed(np.asarray(self.items))

@@ -59,5 +59,10 @@ def intersect(words: Array, to: int, first: int, second: int, length: int) -> No
         words[to + at] = words[first + at] & words[second + at]
 
 
+def move_down(field: Array, to: int, start: int, length: int) -> None:
+    """Copies elements of a contiguous array to a lower position, where they may overlap."""
+    field[to : to + length] = field[start : start + length]
+
+
 def _bitmap(words: Array, start: int, length: int) -> int:
     return int.from_bytes(words[start : start + length].tobytes())

@@ -153,6 +153,14 @@ def _choose(context: Any, builder: Any, signature: Any, given: Any) -> Any:
     return chosen
 
 
+@_instruction(instructions.move_down, types.none, _FieldType, _INT, _INT, _INT)
+def _move_down(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+    state, to, start, length = given
+    ends = (_element(context, builder, signature, state, at) for at in (to, start))
+    cgutils.raw_memmove(builder, *ends, length, signature.args[0].stored.bitwidth // 8)
+    return context.get_dummy_value()
+
+
 @contextmanager
 def _each_common_block(context: Any, builder: Any, signature: Any, given: Any) -> Iterator[tuple[Any, Any]]:
     """A loop over the bitmaps that `given` names. Yields the first one's block, and what the last two share there."""

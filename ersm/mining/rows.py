@@ -41,7 +41,7 @@ def root_rows(context: Context, concepts_of_rank: Ragged, amounts: Array, runner
     order = np.argsort(masks, kind="stable")
     amounts = amounts[order]
     firsts = run_starts(masks[order]) if len(concept_of_rank) - 1 <= MASK_BITS else np.arange(len(order))
-    blocks = [block for block in context.blocks if rank_of.take(block.classes.items).any()]
+    blocks = [block for block in context.blocks if _has_rank(block, rank_of)]
     if len(firsts) * 4 < len(order):
         blocks = [Block.of(block.rows(order[firsts])) for block in blocks]
         order = np.zeros(len(order), np.int64)
@@ -56,8 +56,13 @@ def root_rows(context: Context, concepts_of_rank: Ragged, amounts: Array, runner
     )
 
 
+def _has_rank(block: Block, rank_of: Array) -> bool:
+    items = block.classes.items
+    return any(rank_of.take(items[part]).any() for part in chunks(len(items), _ITEMS_AT_ONCE))
+
+
 def _falling_ranks(blocks: list[Block], resources: Array, rank_of: Array, ranks: int, runner: Runner) -> Ragged:
-    ranked = [block.classes.mapped(rank_of) for block in blocks]
+    ranked = [Ragged(block.classes.starts, rank_of.take(block.classes.items)) for block in blocks]
     ranked = [classes.where(classes.items > 0) for classes in ranked]
     lengths = np.ones(len(resources), np.int64)
     for block, classes in zip(blocks, ranked, strict=True):

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ersm.core.arrays import Array, Ragged, Texts, distinct, narrowed, offsets
+from ersm.core.arrays import Array, Ragged, Texts, distinct, narrowed, occurrences, offsets
 from ersm.core.exact import check_weights_add_up
 from ersm.model.schema import Schema
 
@@ -39,7 +39,7 @@ class Block:
             else (self.classes.take(present), per_class[present])
         )
         if weights is None and per_class.min(initial=1) == per_class.max(initial=1):
-            totals += np.bincount(classes.items, minlength=len(totals))
+            totals += occurrences(classes.items, len(totals))
         else:
             np.add.at(totals, np.asarray(classes.items), np.repeat(per_class, classes.lengths()))
 
@@ -120,7 +120,7 @@ class Context:
         bit_of[concepts] = 1 << np.arange(len(concepts))
         masks = np.zeros(len(self.positions[resources]), narrowed(bit_of).dtype)
         for block in self.blocks:
-            by_class = block.classes.mapped(bit_of).sums()
+            by_class = block.classes.sums_of(bit_of)
             if by_class.any():
                 masks |= by_class.astype(masks.dtype).take(block.codes[resources])
         return masks.astype(np.int64, copy=False)
@@ -130,7 +130,7 @@ class Context:
         is_wanted, sizes = np.zeros(len(self.schema), np.int64), np.zeros(len(resources), np.int64)
         is_wanted[concepts] = 1
         for block in self.blocks:
-            sizes += block.classes.mapped(is_wanted).sums().take(block.codes[resources])
+            sizes += block.classes.sums_of(is_wanted).take(block.codes[resources])
         return sizes
 
     def rows(self, resources: Array) -> Ragged:

@@ -7,7 +7,7 @@ For the commonest concepts, a space has masks that find Z + s in one step, so X 
 Among rarer concepts most such look-ups would fail, so there each Z hands on the pairs that it has.
 """
 
-from ersm.kernels import choose, count_bits
+from ersm.kernels import choose, count_bits, move_down
 from ersm.mining.kernel.state import (
     ADDED_TOP,
     FIRST_MASKED,
@@ -43,20 +43,25 @@ def add_to_intent(s: State, space: int, rank: int) -> None:
 def look_up_earlier_pairs(s: State, first: int, seed: int, card: int) -> int:
     """Returns the space that subsumes the pair `seed`; or 0, having begun the pair list of a new one."""
     bit = s.mask_of_rank[s.pair_rank[seed] >> 1]
-    top, mask = s.registers[PAIR_TOP], 0
-    for pair in range(first, seed):
+    end = s.registers[PAIR_TOP] + seed - first
+    at, mask = end - 1, 0
+    for pair in range(seed - 1, first - 1, -1):  # the commonest first, as they are the likeliest to subsume
         earlier = s.pair_space[pair]
         pairs = s.pair_mask[earlier]
         shrunk = s.pair_space[choose(pairs & bit, s.masked_start[earlier] + count_bits(pairs & (bit - 1)), pair)]
         is_pair = (((pairs | s.intent_mask[earlier]) & bit) != 0) & (earlier != 0)
-        if (s.card[shrunk] == card) & is_pair:
+        if (s.card[choose(s.card[earlier] >= card, shrunk, earlier)] == card) & is_pair:  # spares most far reads
             return int(shrunk)
-        s.pair_rank[top] = s.pair_rank[pair]
-        s.pair_space[top] = shrunk
+        s.pair_rank[at] = s.pair_rank[pair]
+        s.pair_space[at] = shrunk
         mask |= s.mask_of_rank[s.pair_rank[pair] >> 1] * is_pair
-        top += is_pair
+        at -= is_pair
+    top = s.registers[PAIR_TOP]
+    if at >= top:
+        move_down(s.pair_rank, top, at + 1, end - at - 1)
+        move_down(s.pair_space, top, at + 1, end - at - 1)
     s.pair_mask[s.registers[SPACE_TOP]] = mask
-    s.registers[PAIR_TOP] = top
+    s.registers[PAIR_TOP] = top + end - at - 1
     return 0
 
 
