@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import ersm
 from ersm.core import limits
+from ersm.model.names import in_quotes
 from tests.conftest import BOOKS, PENGUINS, refusal, run, run_json
 
 LATTICE = ersm.open(PENGUINS)
@@ -155,6 +156,14 @@ def test_a_name_wins_over_the_words_in_it():
     assert found("Rock and Roll or not rated or r & b") == {"rock and roll", "not rated", "r & b"}
     assert found('"rock" and "roll"') == found("'80s, rockin'") == set()
     assert found("'80s|rockin'") == {"'80s", "rockin'"}
+
+
+@given(st.lists(st.text("ab (),|'@&\"", min_size=1, max_size=4), min_size=3, max_size=3, unique=True))
+def test_nested_terms_parse_again_whatever_the_names(tags):
+    lattice = ersm.open([tags[:1], tags[1:2], tags[1:], tags[2:]], keep_case=True)
+    a, b, c = (in_quotes(tag) for tag in tags)
+    for space in (f"{a} or ({b} and not {c})", ", ".join(lattice.parser.terms(f"{a} or ({b} and not {c})"))):
+        assert [resource.id for resource in lattice.search(space).resources()] == ["1", "2"]
 
 
 FILMS = """title,sequel,Profit and Loss (m),rate,share,kind

@@ -20,8 +20,7 @@ _OPERATOR = r"(?P<operator>[<>!=]=|<>|[<>=~]|(?<=\s)(?:not\s+)?in(?=\s*[(\[]))"
 _SKIPPED = rf"{GROUPED_NUMBER}|{QUOTED_TEXT}|\([^()]*\)"
 _FIRST_OPERATOR = re.compile(rf"{QUOTED_TEXT}|\([^()]*\)|{_OPERATOR}", re.IGNORECASE)
 _END = re.compile(rf"{_SKIPPED}|(?P<soft>(?<=\s)(?:(?:and|or)(?=[\s(!]|$)|&)|&&|\))|(?P<hard>[,|]|\Z)", re.IGNORECASE)
-_MEMBER = re.compile(rf"\s*(?:{QUOTED_TEXT}|[^,()\[\]]|\([^()]*\))*+")
-_THOUSANDS_IN_LIST = re.compile(r"[0-9],0[0-9]|[0-9],[0-9]{3}.*, |, .*[0-9],[0-9]{3}")
+_MEMBER = re.compile(rf"(?:{QUOTED_TEXT}|[^,()\[\]]|\([^()]*\))*+")
 _WORD_END = r"(?=[\s(!\"']|$)"
 _ENDS_TRIED = 12
 
@@ -70,7 +69,7 @@ class Reader:
         if (whole := self._vocabulary.spelled(self._text)) is not None:
             return [(whole, self._text)]
         found = []
-        while not self._has_commas or self._take(r"[\s,]*\Z") is None:
+        while not self._has_commas or self._take(r"[\s,]*+\Z") is None:
             self._take(r"[\s,]*" if self._has_commas else "")
             start = self._at
             found.append((self._term(), self._text[start : self._at].strip()))
@@ -79,7 +78,7 @@ class Reader:
         return found
 
     def _take(self, pattern: str) -> str | None:
-        match = re.compile(rf"\s*({pattern})", re.IGNORECASE).match(self._text, self._at)
+        match = re.compile(rf"\s*+({pattern})", re.IGNORECASE).match(self._text, self._at)
         if not match:
             return None
         self._at = match.end()
@@ -213,8 +212,8 @@ class Reader:
         if operator and column is not None:
             ends = [end for end in ends if end >= operator.end()]
         for end in reversed(ends):
-            # Quotes keep two names apart: `"rock" and "roll"`.
-            is_loose = end == ends[0] or '"' not in self._span(end)
+            # Quotes keep a name from joining what is around it: `"rock" and "roll"`, `("live"`.
+            is_loose = '"' not in self._span(end) or (end == ends[0] and not self._span(end).startswith("("))
             if (term := self._vocabulary.named(self._span(end), is_loose)) is not None:
                 self._at = end
                 return term
@@ -247,11 +246,16 @@ class Reader:
         listed = self._text[start : self._at]
         if not self._take(re.escape(closing)):
             raise self._expected(f"a closing {closing}")
-        if self._vocabulary.holds_numbers(column) and _THOUSANDS_IN_LIST.search(listed):
+        if self._vocabulary.holds_numbers(column) and _may_have_thousands(listed):
             raise ErsmError(f"in ({listed[:80]}), a comma could part numbers or thousands: write 5000, not 5,000")
-        if not (members := [member for member in members if member]):
+        if not (members := list(dict.fromkeys(filter(None, members)))):
             raise ErsmError(f"in {self._text[:200]!r}, the list after 'in' is empty")
         return members
+
+
+def _may_have_thousands(listed: str) -> bool:
+    """As `5,000` does, or `3,800, 3,900`, in which other commas have a space after them. `100,200` does not."""
+    return bool(re.search("[0-9],0[0-9]", listed) or (", " in listed and re.search("[0-9],[0-9]{3}", listed)))
 
 
 def _check_not_exclusion(column: str, operator: str) -> None:

@@ -9,11 +9,11 @@ from ersm.core import limits
 from ersm.core.errors import LimitError
 from ersm.explore.grammar import Expression, Group, Reader, negated
 from ersm.explore.vocabulary import Term, Vocabulary
-from ersm.model.names import bare_text, masked, split_terms
+from ersm.model.names import bare_text, in_quotes, masked, split_terms
 from ersm.model.scope import Clause, Has, Named, Scope, Test
 
 # A term with any of this is printed in the plain spelling. Any other is printed as it was typed.
-_OTHER_SPELLING = re.compile(r"(?i)\b(?:and|or|not|in)\b|[,()\[\]'`‘“&%$€£¥@]|==|<>|\|\||!\s*!")
+_OTHER_SPELLING = re.compile(r"(?i)\b(?:and|or|not|in)\b|[,()\[\]'\x22`‘“&%$€£¥@]|==|<>|\|\||!\s*!")
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,10 @@ def _spelling(expression: Expression) -> str:
     if isinstance(expression, Term):
         return expression.text if expression.holds else f"!{expression.text}"
     if expression.is_all:
-        return f"({', '.join(map(_spelling, expression.parts))})"
+        first, *others = map(_spelling, expression.parts)
+        if isinstance(term := expression.parts[0], Term) and term.holds and _is_bare(term):
+            first = in_quotes(bare_text(first))  # with the parenthesis before it, it could spell another tag
+        return f"({', '.join([first, *others])})"
     # Tags go first: after `column=value|`, a bare name would be read as a value of that column.
     parts = sorted(expression.parts, key=lambda part: not isinstance(part, Term) or not _is_bare(part))
     return "|".join(map(_spelling, parts))

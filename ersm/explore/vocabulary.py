@@ -51,8 +51,10 @@ class Vocabulary:
         return {concept.column for concept in self._schema.concepts if concept.column is not None}
 
     def _concept(self, concept: int) -> Term:
-        column = self._schema.concepts[concept].column
-        return Term(Has(concept), self._schema.names[concept], comparison=None if column is None else (column, "="))
+        column, value = self._schema.concepts[concept]
+        if column is None:
+            return Term(Has(concept), quoted_value(value))
+        return Term(Has(concept), f"{quoted_value(column)}={quoted_value(value)}", comparison=(column, "="))
 
     def exact(self, text: str) -> Term | None:
         """The concept that is printed so."""
