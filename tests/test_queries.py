@@ -3,6 +3,7 @@
 import csv
 import re
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -207,6 +208,15 @@ def test_a_shown_value_that_matches_nothing_names_near_ones(tmp_path):
     assert "*~hea (3); title~hea (2); sequel~hea (1)" in refusal(
         "search", tmp_path / "films.csv", "hea", "--facets", "kind"
     )
+
+
+@pytest.mark.parametrize("facets", [["size"], ["n"]])
+def test_ordered_categories_compare_by_their_order(facets):
+    sizes = pd.Categorical(list("SMLMLL"), ["XS", "S", "M", "L"], ordered=True)
+    lattice = ersm.open(pd.DataFrame({"size": sizes, "n": range(6)}), facets=facets)
+    assert [lattice.search(f"size{test}").card for test in (">=m", "<M", ">XS", "<XS")] == [5, 1, 6, 0]
+    with pytest.raises(ersm.ErsmError, match="XS; S; M; L"):
+        lattice.search("size>XL")
 
 
 def test_a_flag_that_takes_one_value_is_not_given_two():

@@ -57,5 +57,5 @@ def export(
     )
     open_source = source.open_in_memory if format == "cxt" else source.open
     with writing(output, source, force) as file, open_source() as lattice:
-        space = None if around is None else lattice.search(around)
+        space = None if around is None else find_space(lattice, around)
         export_lattice(lattice, file, format, space, steps, reduced=reduced, bottom=not no_bottom)

@@ -15,6 +15,7 @@ _UNSHOWABLE = [
     0xFFFF,
 ]
 _VISIBLE = _CONTROL_PICTURES | dict.fromkeys(_UNSHOWABLE, 0xFFFD)
+_RUN = re.compile("00|99")  # rounding may supply the third digit of a run
 
 
 def visible(text: str) -> str:
@@ -32,7 +33,7 @@ def tidy(number: float) -> float:
 
     The noise shows as a run of zeros or nines. A number with no such run, as a third, stays as it is.
     """
-    if number % 1 == 0:
+    if number % 1 == 0 or not _RUN.search(f"{number:.16e}", 7):
         return number
     for digits in range(11, 17):
         text = f"{number:.{digits - 1}e}"

@@ -64,11 +64,16 @@ def joined(is_all: bool, conditions: Iterable[Condition]) -> Condition:
     for condition in conditions:
         parts += condition.parts if isinstance(condition, Joined) and condition.is_all == is_all else [condition]
     lists: dict[str, list[Value]] = {}
+    others = []
     for part in parts:
-        if isinstance(part, OneOf) and not is_all:
-            lists.setdefault(part.column, []).extend(part.values)
-    others = [part for part in parts if is_all or not isinstance(part, OneOf)]
-    parts = [*(OneOf(column, tuple(dict.fromkeys(values))) for column, values in lists.items()), *others]
+        # "Any of these lists" is one list, and so is "none of these lists".
+        listed = (part.condition if isinstance(part, Not) else None) if is_all else part
+        if isinstance(listed, OneOf):
+            lists.setdefault(listed.column, []).extend(listed.values)
+        else:
+            others.append(part)
+    merged = [OneOf(column, tuple(dict.fromkeys(values))) for column, values in lists.items()]
+    parts = [*others, *map(Not, merged)] if is_all else [*merged, *others]
     return parts[0] if len(parts) == 1 else Joined(is_all, tuple(parts))
 
 

@@ -191,6 +191,8 @@ class Vocabulary:
         return self._value(column, spelling) or Term(test, f"{quoted_value(column)}={spelling}")
 
     def _ordered(self, column: str, operator: str, text: str) -> Term:
+        if order := self._counts.rules.get(column, {}).get("order"):
+            return self._ranked(column, operator, text, list(order))
         self._check_not_column(text)
         bounds, is_inclusive = literals.bounds(self._counts, column, bare_text(text)), "=" in operator
         if operator.startswith("<"):
@@ -198,6 +200,19 @@ class Vocabulary:
         else:
             test = Between(column, low=bounds.first if is_inclusive else bounds.last, with_low=is_inclusive)
         return Term(test, f"{quoted_value(column)}{operator}{bounds.text}")
+
+    def _ranked(self, column: str, operator: str, text: str, order: list[str]) -> Term:
+        """A comparison among ordered categories, which are given lowest first."""
+        if (value := find_column(bare_text(text), order)) is None:
+            raise ErsmError(f"{column!r} has no place for {text[:200]!r} in its order: {'; '.join(order[:20])}")
+        place = order.index(value)
+        values = order[:place] if operator.startswith("<") else order[place + 1 :]
+        terms = (
+            self._value(column, each) if column in self._facets else self._equal_text(column, each)
+            for each in ([*values, value] if "=" in operator else values)
+        )
+        test = any_of(term.test for term in terms if term is not None)
+        return Term(test, f"{quoted_value(column)}{operator}{quoted_value(value)}")
 
     def _check_not_column(self, text: str) -> None:
         if not math.isfinite(as_float(text)) and (other := find_column(text.strip("`"), list(self._counts.columns))):

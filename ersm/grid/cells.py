@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +22,30 @@ from ersm.model.schema import Schema
 
 Heading = str | None  # a concept's name; None is "(none)"
 At = tuple[Heading, ...]
+Measured = dict[str, dict[str, list[float | None]]]
 TOTAL = ""  # the heading of a total; no concept has an empty name
 
 
-@dataclass(frozen=True)
+class _Measures(Mapping[str, Mapping[str, float | None]]):
+    """One cell's numbers, by column and function. They are read from the grid's lists only when asked for."""
+
+    def __init__(self, measured: Measured, number: int) -> None:
+        self._measured, self._number = measured, number
+
+    def __getitem__(self, column: str) -> dict[str, float | None]:
+        return {function: numbers[self._number] for function, numbers in self._measured[column].items()}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._measured)
+
+    def __len__(self) -> int:
+        return len(self._measured)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+@dataclass(frozen=True, slots=True)
 class Cell:
     """`sum` and `mean` are of the first column of numbers that was measured. `measures` has all, by column."""
 
@@ -107,13 +129,13 @@ def count_cells(space: Space, by: Sequence[int], amounts: list[Amount], target: 
     def make(chosen: Array) -> list[Cell]:
         places = zip(*([names[n][at] for at in each[chosen].tolist()] for n, each in enumerate(positions)), strict=True)
         effects = target.population(space).effects(sums[-1][chosen], sums[-2][chosen]) if target else None
-        cells = []
-        for number, (at, key) in enumerate(zip(places, chosen.tolist(), strict=True)):
-            values = {column: {name: each[key] for name, each in of.items()} for column, of in measured.items()}
-            total, mean = (None, None) if measure is None else (values[measure]["sum"], values[measure]["mean"])
-            effect = None if effects is None else effects[number]
-            cells.append(Cell(at, int(cards[key]), tidy(float(weights[key])), total, mean, values, effect))
-        return cells
+        numbers = chosen.tolist()
+        columns: list[Iterable[Any]] = [places, cards[chosen].astype(np.int64).tolist()]
+        columns.append(map(tidy, weights[chosen].tolist()) if counts.is_weighted else weights[chosen].tolist())
+        for function in ("sum", "mean"):
+            columns.append(repeat(None) if measure is None else map(measured[measure][function].__getitem__, numbers))
+        columns.append((_Measures(measured, number) for number in numbers) if measured else repeat({}))
+        return list(map(Cell, *columns, repeat(None) if effects is None else effects))
 
     headings = [
         axis[:-1] if (places == len(axis) - 2).any() else axis[:-2]
@@ -123,9 +145,7 @@ def count_cells(space: Space, by: Sequence[int], amounts: list[Amount], target: 
     return Cells(axis_names, headings, cells, measure, totals, amounts, space, target)
 
 
-def _measures(
-    counter: CellCounter, keys: Array, amounts: list[Amount], sums: dict[str, list[Array]]
-) -> dict[str, dict[str, list[float | None]]]:
+def _measures(counter: CellCounter, keys: Array, amounts: list[Amount], sums: dict[str, list[Array]]) -> Measured:
     """By column and function, a number for each key. Every column has a count, and one of numbers a sum and a mean."""
     measured = {}
     for column in dict.fromkeys(amount.column for amount in amounts):

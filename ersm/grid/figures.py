@@ -71,7 +71,8 @@ def _share(cells: Cells, base: Figure, share: str) -> Figure:
         whole = base.value(tuple(TOTAL if number in totalled else heading for number, heading in enumerate(at)))
         return tidy((base.value(at) or 0) / whole) if whole else None
 
-    return Figure(f"share of {share}", value, _share_text, base)
+    name = f"share of {share}" if base.name == "card" else f"share of {share} in {base.name}"
+    return Figure(name, value, _share_text, base)
 
 
 def size_figure(cells: Cells, by_weight: bool) -> Figure:

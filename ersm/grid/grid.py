@@ -76,7 +76,7 @@ class Grid(Cells, Result):
         if self.measure is not None:
             record |= {"sum": cell.sum, "mean": cell.mean}
         if self.amounts and not self._is_plain:
-            record["measures"] = cell.measures
+            record["measures"] = dict(cell.measures)
         if cell.target is not None:
             record["target"] = cell.target.record()
         return record
