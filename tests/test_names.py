@@ -132,5 +132,9 @@ def test_the_commands(tmp_path):
     assert [found["id"] for found in run_json("similar", BOOKS, "1", "--top", "1")] == ["5"]
     assert run("similar", BOOKS, "1", "--csv").stdout.startswith("id,dist\n5,")
     assert "no resource is named '9'" in refusal("similar", BOOKS, "9")
+    (tmp_path / "films.csv").write_text("filmId,title,kind\n1,Heat,a\n2,Up,b\n3,Alien,a\n4,Jaws,b\n5,Big,b\n")
+    films = [tmp_path / "films.csv", "--id", "filmId", "--facets", "kind"]
+    assert run("similar", *films, "1").stdout.splitlines()[1].split()[:3] == ["3", "Alien", "0.000"]
+    assert "--id title" in refusal("similar", *films, "heat")
     (tmp_path / "names.txt").write_text("x\ny\n")
     assert "none of the list's names" in refusal("search", BOOKS, "listed", "--list", tmp_path / "names.txt")

@@ -41,7 +41,12 @@ def listed_names(counts: Counts, names: Sequence[str], notes: list[str]) -> froz
 
 def unknown_name(counts: Counts, text: str) -> ErsmError:
     """The error for a name that no resource has, with the nearest ones."""
-    if counts.has_names or counts.is_live:
+    columns = [column for column in text_columns(counts) if column != counts.lookup.id_column]
+    cards = counts.cards((), [any_of([TextTest(column, text, whole=True, any_case=True)]) for column in columns])
+    if text and 1 in cards:
+        column = columns[cards.index(1)]
+        hint = f" That is a cell of {column!r}; with --id {quoted_value(column)} those are the names."
+    elif counts.has_names or counts.is_live:
         names = counts.lookup.names(text, _COMPARED) or counts.lookup.names("", _COMPARED)
         hint = suggestions(text, names, lambda name: f"@{quoted_value(name)}")
     else:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ersm.backends.protocols import Resource
 from ersm.core.arrays import integers
 from ersm.core.errors import ErsmError
 from ersm.core.results import Record, Result, table_lines
+from ersm.explore.identity import Identity
 from ersm.explore.space import Space
 from ersm.model.scope import Named, opposite
 
@@ -33,10 +36,26 @@ class Similar(list[Neighbour], Result):
     def records(self) -> Iterator[Record]:
         return ({"id": neighbour.id, "dist": neighbour.dist} for neighbour in self)
 
-    def difference(self, neighbour: Neighbour) -> str:
+    @cached_property
+    def _name_column(self) -> str | None:
+        return Identity(self.origin.lattice.whole).name_column
+
+    @property
+    def titles(self) -> list[str]:
+        """Of the texts that `described` gives. Where ids say little, a column such as a film's title goes with them."""
+        return ["id", *([self._name_column] if self._name_column else []), "dist", "difference"]
+
+    def described(self, neighbour: Neighbour) -> tuple[Resource, list[str]]:
+        """A neighbour's resource, and its texts for a person to read."""
+        home = self.origin.lattice.whole
+        space = home.search([home.parser.resource_term(neighbour.id)])
+        (resource,) = space.top(1)
+        name = [resource.cells[self._name_column]] if self._name_column else []
+        return resource, [neighbour.id, *name, f"{neighbour.dist:.3f}", self._difference(space)]
+
+    def _difference(self, other: Space) -> str:
         """What a neighbour has that the origin lacks; and what it lacks, unless another value already says so."""
-        home, schema = self.origin.lattice.whole, self.origin.lattice.schema
-        ours, theirs = set(self.origin.intent), set(home.search([home.parser.resource_term(neighbour.id)]).intent)
+        schema, ours, theirs = self.origin.lattice.schema, set(self.origin.intent), set(other.intent)
         gained = [c for c in schema.label_of(theirs) if c not in ours and not schema.is_bare[c]]
         changed = {schema.concepts[c].column for c in gained} - {None}
         lost = [c for c in schema.label_of(ours) if c not in theirs and schema.concepts[c].column not in changed]
@@ -44,8 +63,7 @@ class Similar(list[Neighbour], Result):
         return "  ".join(f"{sign} {_first_few(names)}" for sign, names in sides) or "the same concepts"
 
     def lines(self, limit: int | None = None) -> Iterable[str]:
-        rows = [[f"{neighbour.dist:.3f}", neighbour.id, self.difference(neighbour)] for neighbour in self[:limit]]
-        return table_lines(["dist", "id", "difference"], rows)
+        return table_lines(self.titles, [self.described(neighbour)[1] for neighbour in self[:limit]])
 
 
 def _first_few(names: list[str], shown: int = 4) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from ersm.frontend import Resource, Similar, counted, write_result
+from ersm.frontend import Similar, counted, write_result
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
 from ersm_tui.content.rows import Listing, Row, Section
@@ -45,17 +45,11 @@ class SimilarPage(Tab):
         similar = self._similar(state)
 
         def make(start: int, stop: int) -> list[Row]:
-            return [
-                Row(
-                    found.id,
-                    cells=[found.id, f"{found.dist:.2f}", similar.difference(found)],
-                    resource=Resource(found.id, 1, {}),
-                )
-                for found in similar[start:stop]
-            ]
+            described = map(similar.described, similar[start:stop])
+            return [Row(resource.id, cells=texts, resource=resource) for resource, texts in described]
 
         caption = "0 is the same concepts, and 1 none in common." if similar else "There are no other rows."
-        return Listing([Section(len(similar), make)], caption, headers=["id", "dist", "difference"])
+        return Listing([Section(len(similar), make)], caption, headers=similar.titles)
 
     def load(self) -> None:
         state = self.browser.state
