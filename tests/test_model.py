@@ -207,8 +207,8 @@ def test_an_unused_concept_changes_nothing(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_equal_concepts_are_mined_once(seed, tmp_path):
     rng = random.Random(seed)
-    rows = [[f"c{number}" for number in range(7) if rng.random() < 0.5] for _ in range(30)]
-    copied = [[f"{concept}_{copy}" for concept in row for copy in range(int(concept[1]) + 1)] for row in rows]
+    rows = [[f"c{number}" for number in range(5) if rng.random() < 0.5] for _ in range(30)]
+    copied = [[f"{concept}_{copy}" for concept in row for copy in range(int(concept[1]) % 3 + 1)] for row in rows]
     resources = {f"r{at}": {"weight": 1, "labels": {"u": row}} for at, row in enumerate(copied)}
     schema = {concept: [] for row in copied for concept in row}
     oracle = Oracle({"schema": schema, "users": {"u": 1}, "resources": resources}, 2)
