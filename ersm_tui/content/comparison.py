@@ -114,7 +114,7 @@ class ComparisonRows:
             yield from self._items(section.items[:shown])
             if rest := section.items[shown:]:
                 yield from self._folded(section.title, f"{len(rest):,} more", rest)
-        doubtful = [*(measure for measure in contrast.measures if _is_doubtful(measure)), *contrast.doubtful]
+        doubtful: list[Difference | MeasureDifference] = [*filter(_is_doubtful, contrast.measures), *contrast.doubtful]
         if doubtful:
             is_cut = len(contrast.doubtful) == _MOST_DOUBTFUL
             count = f"{len(doubtful):,}, and more in the export" if is_cut else f"{len(doubtful):,}"
