@@ -63,3 +63,9 @@ def test_intervals_and_tests_equal_scipy():
     )
     rising = np.array([0.001, 0.02, 0.021, 0.5, 0.9])
     assert inference.benjamini_hochberg(rising) == pytest.approx(stats.false_discovery_control(rising))
+
+
+@pytest.mark.parametrize("size", [200, 201, 5_000])
+def test_the_interval_of_a_large_group_equals_scipy(size):
+    expected = stats.t.interval(0.95, size - 1)
+    assert inference.mean_interval(inference.Sample(size, 0, size * (size - 1))) == pytest.approx(expected, rel=1e-9)

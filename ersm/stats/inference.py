@@ -9,6 +9,7 @@ from ersm.core.arrays import Array
 
 SIGNIFICANT = 0.05
 _Z_95 = 1.959963984540054
+_MUCH_FREEDOM = 200  # from here the series is right to nine digits
 
 
 class Sample(NamedTuple):
@@ -30,10 +31,19 @@ def rate_interval(rate: float, size: int) -> tuple[float, float]:
 
 def mean_interval(sample: Sample) -> tuple[float, float]:
     """Student's 95% interval, for a sample of two or more."""
-    from scipy.special import stdtrit
-
-    half = float(stdtrit(sample.size - 1, 0.975)) * math.sqrt(sample.variance_of_mean)
+    half = _t_95(sample.size - 1) * math.sqrt(sample.variance_of_mean)
     return sample.mean - half, sample.mean + half
+
+
+def _t_95(freedom: int) -> float:
+    """Student's quantile at 0.975. Large groups take a series, and so do not wait for scipy to load."""
+    if freedom < _MUCH_FREEDOM:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(freedom, 0.975))
+    z = _Z_95
+    terms = z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
+    return sum(term / freedom**power for power, term in enumerate(terms))
 
 
 def welch(a: Sample, b: Sample) -> tuple[float, float] | None:
