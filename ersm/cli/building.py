@@ -26,6 +26,7 @@ from ersm.frontend import (
     with_source,
 )
 
+_MOST_NAMES = 100
 _SIZE = re.compile(r"(?i)\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*([kmgt]?)i?b?\s*")
 MaxMemory = Annotated[str | None, typer.Option(metavar="SIZE", help="The miner's limit, such as 8G.")]
 
@@ -103,6 +104,11 @@ def _tell_written(lattice: Lattice, output: Path, started: float, as_json: bool)
         print(json.dumps(summary))
 
 
+def _some(names: list[str]) -> str:
+    more = f", and {len(names) - _MOST_NAMES:,} more; --json lists all" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
+
+
 @with_source
 def info(source: Source, as_json: Json = False) -> None:
     """Show how large the data and its lattice are."""
@@ -117,7 +123,7 @@ def info(source: Source, as_json: Json = False) -> None:
     for path in source.changed_files():
         tell(f"{path} has changed since this index was made; ersm update reads it again")
     for name, value in summary.items():
-        shown = ", ".join(value) if isinstance(value, list) else "on demand" if value is None else f"{value:,.12g}"
+        shown = _some(value) if isinstance(value, list) else "on demand" if value is None else f"{value:,.12g}"
         text.show([f"{name:10} {shown}"] if shown else [])
 
 

@@ -42,12 +42,12 @@ def _reading(state: Exploration, name: str) -> str:
 def _column_in_view(browser: Browser) -> str | None:
     """That of the concept under the cursor, or the first one that a table is scrolled to."""
     lattice, pane, row = browser.state.lattice, browser.pane, browser.row
-    name = None
+    name: str | None = None
     if row and row.concept is not None:
         concept = lattice.schema.concepts[row.concept]
         name = concept.column or concept.value
-    elif isinstance(pane, TablePane) and pane.listing and pane.first_column < len(pane.listing.headers):
-        name = pane.listing.headers[pane.first_column]
+    elif isinstance(pane, TablePane):
+        name = pane.first_scrolling_title
     return name if name in lattice.counts.columns else None
 
 

@@ -25,6 +25,12 @@ class TablePane(ListPane):
         if self.listing:
             self._scrolled = max(0, min(self._scrolled + across, len(self.listing.headers) - self.listing.pinned - 1))
 
+    @property
+    def first_scrolling_title(self) -> str | None:
+        """That of the leftmost column that is in view and not pinned."""
+        titles = self.listing.headers[self.listing.pinned + self._scrolled :] if self.listing else []
+        return next(iter(titles), None)
+
     def title_at(self, x: int, y: int) -> str | None:
         if self.listing and self.listing.headers and y == self._top - 1:
             for at, size in self._widths.items():
