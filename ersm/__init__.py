@@ -6,7 +6,7 @@ from ersm.core.errors import DatabaseError, ErsmError, LimitError
 from ersm.diagram.diagram import Diagram
 from ersm.explore.space import Space, Spaces
 from ersm.exports.formats import export
-from ersm.findings.comparing import Comparison
+from ersm.findings.comparison import Comparison
 from ersm.findings.ranking import Finding, Findings
 from ersm.findings.target import Target
 from ersm.grid.cells import Cell

@@ -247,6 +247,20 @@ def test_compare_text_hides_what_defines_the_sides():
     ]
 
 
+def test_compare_folds_what_tells_the_same_and_nothing_else():
+    def rows(count, side, *tags):
+        return [
+            {"side": side, "tags": ";".join(["x/any", *tags]), "twin": "yes" if "heart/big" in tags else "no"}
+        ] * count
+
+    table = rows(60, "a", "heart/big", "heart/weak") + rows(60, "a", "heart/big") + rows(80, "a")
+    table += rows(20, "b", "heart/big") + rows(10, "b", "heart/slow") + rows(400, "b")
+    lattice = ersm.open(pd.DataFrame(table), columns={"tags": {"kind": "list", "separator": ";", "path": "/"}})
+    shown = {each.concept.concept: each.folded for each in lattice.compare(lattice.search("side=a")).telling_concepts()}
+    assert shown["tags=heart/big"] == ["tags=heart", "twin=yes"]
+    assert "tags=heart/weak" in shown
+
+
 def test_compare_orders_what_underflows():
     rows = [["a", "strong", *(["weak"] if at < 1500 else [])] for at in range(3000)] + [["b"]] * 3000
     lattice = ersm.open([*rows, ["b", "strong"]])

@@ -28,18 +28,18 @@ def irreducible_views(schema: Schema, gaps: list[set[int]], limit: int) -> tuple
     for number, gap in enumerate(gaps):
         for concept in gap:
             meets[concept] = meets.get(concept, 0) | 1 << number
-    own = dict(meets)
+    beyond_parents = dict(meets)
     if not schema.is_flat:
         for concept in meets:
             for parent in schema.parents[concept].tolist():
-                own[concept] &= ~meets.get(parent, 0)
-    concepts = sorted((concept for concept in meets if own[concept]), key=schema.names.__getitem__)
+                beyond_parents[concept] &= ~meets.get(parent, 0)
+    concepts = sorted((concept for concept in meets if beyond_parents[concept]), key=schema.names.__getitem__)
     members = [0] * len(gaps)
     for position, concept in enumerate(concepts):
         for number in _bits(meets[concept]):
             members[number] |= 1 << position
 
-    search = _Search(members, [meets[c] for c in concepts], [own[c] for c in concepts])
+    search = _Search(members, [meets[c] for c in concepts], [beyond_parents[c] for c in concepts])
     views: list[list[int]] = []
     for view in search.views():
         if len(views) == limit:
@@ -49,8 +49,8 @@ def irreducible_views(schema: Schema, gaps: list[set[int]], limit: int) -> tuple
 
 
 class _Search:
-    def __init__(self, members: list[int], meets: list[int], own: list[int]) -> None:
-        self._members, self._meets, self._own = members, meets, own
+    def __init__(self, members: list[int], meets: list[int], beyond_parents: list[int]) -> None:
+        self._members, self._meets, self._beyond_parents = members, meets, beyond_parents
         self._all_gaps, self._all_concepts = (1 << len(members)) - 1, (1 << len(meets)) - 1
         self._has_longer = True
         self.steps = 0
@@ -89,7 +89,7 @@ class _Search:
                 continue
             for concept in reversed(list(_bits(choices))):
                 meets = self._meets[concept]
-                still = [gaps & ~meets for gaps in critical] + [self._own[concept] & unmet]
+                still = [gaps & ~meets for gaps in critical] + [self._beyond_parents[concept] & unmet]
                 if all(still):
                     stack.append(([*view, concept], still, unmet & ~meets, allowed & ~choices))
                 choices ^= 1 << concept

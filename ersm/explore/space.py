@@ -33,7 +33,7 @@ _SHOWN = 10
 
 
 class Owner(Protocol):
-    """What a space, and any analysis of one, needs of its lattice. `Lattice` documents each member."""
+    """What a space, and any analysis of one, needs of its lattice. `Navigator` documents each member."""
 
     counts: Counts
     schema: Schema

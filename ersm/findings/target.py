@@ -27,6 +27,7 @@ _OUTCOME_WORDS = re.compile(
     re.IGNORECASE,
 )
 _CALENDAR_WORDS = re.compile(r"(?<![a-z])(?:year|month|week|day|hour|minute|date)$", re.IGNORECASE)
+_LEAST_SHARE = 0.01
 _FEW_VALUES = 4
 _LIKELY_TARGETS = 12
 
@@ -164,6 +165,9 @@ def likely_targets(space: Space, columns: ColumnConcepts) -> list[str]:
     """Targets that vary in the space, likeliest first: outcomes by their names, a table's ends, then common tags."""
     lattice, tally = space.lattice, space.lattice.tally(space)
     is_split = (tally.cards > 0) & (tally.cards < tally.card) & ~lattice.schema.is_bare
+    is_offered = is_split & (tally.cards >= _LEAST_SHARE * tally.card)
+    for spans in columns.spans.values():
+        is_offered[list(spans)] = False  # the column's mean says more than one of its ranges
     faceted = [column for column in lattice.counts.columns if column in columns.values]
     scored = [(3, f"mean({quoted(column)})") for column in lattice.counts.measures]
     for column in faceted:
@@ -179,7 +183,7 @@ def likely_targets(space: Space, columns: ColumnConcepts) -> list[str]:
         elif len(values) > 2 and is_number:
             scored.append((score + 1, f"mean({quoted(column)})"))
         elif 2 < len(values) <= _FEW_VALUES:
-            scored += [(score, lattice.schema.names[value]) for value in values.tolist()]
+            scored += [(score, lattice.schema.names[value]) for value in values[is_offered[values]].tolist()]
     common = np.argsort(np.abs(tally.cards - tally.card / 3), kind="stable")
-    scored += [(-1, lattice.schema.names[concept]) for concept in common[is_split[common]][:_LIKELY_TARGETS].tolist()]
+    scored += [(-1, lattice.schema.names[concept]) for concept in common[is_offered[common]][:_LIKELY_TARGETS].tolist()]
     return list(dict.fromkeys(name for _, name in sorted(scored, key=lambda pair: -pair[0])))[:_LIKELY_TARGETS]

@@ -16,6 +16,7 @@ from ersm.diagram.layout import arrange
 from ersm.explore.condition import parse_condition
 from ersm.explore.evidence import lifts
 from ersm.explore.naming import NEARLY_ALL
+from ersm.explore.navigator import DELTA
 from ersm.explore.shapes import Shape, column_shape
 from ersm.explore.similar import Similar
 from ersm.explore.space import Space, Spaces, View, no_spaces
@@ -26,7 +27,7 @@ from ersm.explore.wording import ALL_ROWS, ANY, Wording
 from ersm.exports.formats import FORMATS as EXPORT_FORMATS
 from ersm.exports.formats import export as export_lattice
 from ersm.exports.tables import write_csv, write_json, write_resources, write_result
-from ersm.findings.comparing import ConceptDifference, Difference, MeasureDifference, lift_text, p_text
+from ersm.findings.comparison import ConceptDifference, Difference, MeasureDifference, lift_text, p_text
 from ersm.findings.population import Effect, Population
 from ersm.findings.ranking import Finding, Findings
 from ersm.findings.target import Target
@@ -37,7 +38,7 @@ from ersm.grid.cells import TOTAL
 from ersm.grid.grid import Grid
 from ersm.grid.pivot import Pivot, PivotColumn
 from ersm.index import store
-from ersm.lattice import DELTA, Lattice
+from ersm.lattice import Lattice
 from ersm.mining.listener import Listener
 from ersm.model.names import quoted, quoted_value, require_column, split_outside_quotes, split_terms, unquoted
 from ersm.readers import yaml_json

@@ -39,8 +39,8 @@ def _reading_flags() -> Iterator[inspect.Parameter]:
 
 def with_source(command: Callable[..., None]) -> Callable[..., None]:
     """Turns a command's first parameter, a `Source`, into the SOURCE argument and the reading flags."""
-    first, *own = inspect.signature(command).parameters.values()
-    flags = [flag for flag in _reading_flags() if flag.name not in {parameter.name for parameter in own}]
+    first, *parameters = inspect.signature(command).parameters.values()
+    flags = [flag for flag in _reading_flags() if flag.name not in {parameter.name for parameter in parameters}]
 
     @functools.wraps(command)
     def run(source: str, **values: Any) -> None:
@@ -50,8 +50,8 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
             command(Source(source, options.pop("min_card", None), options, on_caveat=tell), **values)
 
     argument = first.replace(annotation=Annotated[str, typer.Argument(help=_SOURCE_HELP, metavar="SOURCE")])
-    run.__signature__ = inspect.Signature([argument, *own, *flags])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (argument, *own, *flags)}
+    run.__signature__ = inspect.Signature([argument, *parameters, *flags])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (argument, *parameters, *flags)}
     return run
 
 

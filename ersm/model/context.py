@@ -188,7 +188,7 @@ def disjoint(blocks: Iterable[Block], concepts: int) -> list[Block]:
         return blocks
     held = [distinct(block.classes.items) for block in blocks]
     holders = np.bincount(np.concatenate(held), minlength=concepts)
-    shares = [bool((holders[own] > 1).any()) for own in held]
+    shares = [bool((holders[concepts_held] > 1).any()) for concepts_held in held]
     if not any(shares):
         return blocks
     sharing = [block.classes.take(block.codes) for block, shared in zip(blocks, shares, strict=True) if shared]
