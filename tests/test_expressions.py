@@ -84,7 +84,7 @@ def test_on_a_database(engine, tmp_path):
     padded = [*ROWS, ROWS[0] | {"key": "padded", "zip": " 90210 "}]  # so that the plain condition is wrong
     table = database.load(pa.Table.from_pylist(padded))
     with ersm.open(database.url, table=table, **OPTIONS) as lattice:
-        asked = [*spaces(lattice, 12), "zip=90210"]
+        asked = [*(SPACES[1:2] if engine == "spark" else spaces(lattice, 12)), "zip=90210"]  # its queries are slow
         expected = {lattice.sql_where(text): keys(lattice, text) for text in asked}
         assert lattice.sql_where("price>=100") == f"{database.quoted('price')} >= 100"
     for where, found in expected.items():

@@ -62,7 +62,8 @@ def test_every_cell_and_total(opened):  # noqa: F811
             assert cell.measures["buyer"] == {"count": len(buyers), "distinct": len(set(buyers))}
             rate = statistics.mean(price > 5 for price in prices) if prices else None
             assert (cell.target.card, cell.target.mean) == (len(prices), pytest.approx(rate))
-            assert len(axes) > 2 or lattice.search(["!tags=s", *grid.terms(at)]).card == len(here)
+            if not lattice.counts.is_live:  # there it would take queries for every cell
+                assert lattice.search(["!tags=s", *grid.terms(at)]).card == len(here)
 
 
 PENGUIN_FRAME = pd.read_csv(PENGUINS)

@@ -1,7 +1,9 @@
 """What a cross table shows of each cell: its size, a measure, the target, or a share."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from statistics import median
 
 from ersm.core.errors import ErsmError
 from ersm.core.text import rounded_text, tidy
@@ -10,11 +12,22 @@ from ersm.grid.amounts import Amount
 from ersm.grid.cells import TOTAL, At, Cell, Cells
 
 SHARES = ("row", "column", "all")
+_SAMPLED_CELLS = 1000
 Number = float | None
 
 
 def _plain_text(number: Number, signed: bool) -> str:
     return ("+" if signed and number and number > 0 else "") + rounded_text(number)
+
+
+def _text_for(values: Iterable[Number]) -> Callable[[Number, bool], str]:
+    """Writes numbers with equally many decimals, so that they line up: enough for three digits of a typical one."""
+    sizes = [abs(value) for value in values if value]
+    typical = median(sizes) if sizes else 1
+    if all(size % 1 == 0 for size in sizes) or not 1e-6 < typical < 1e15:
+        return _plain_text
+    decimals = max(0, 2 - math.floor(math.log10(typical)))
+    return lambda number, signed: "-" if number is None else f"{number:{'+' if signed else ''}z,.{decimals}f}"
 
 
 def _share_text(number: Number, signed: bool) -> str:
@@ -43,7 +56,8 @@ def _measured(cells: Cells, amount: Amount) -> Figure:
     empty = 0 if function in ("sum", "count", "distinct") else None
     beside = _measured(cells, Amount("count", amount.column)) if function in ("mean", "median") else None
     value = _reader(cells, lambda cell: cell.measures[amount.column][function], empty)
-    return Figure(amount.name, value, beside=beside, adds_up=function in ("sum", "count"))
+    text = _text_for(value(cell.at) for cell in cells.cells[:_SAMPLED_CELLS])
+    return Figure(amount.name, value, text, beside, adds_up=function in ("sum", "count"))
 
 
 def target_title(target: Target) -> str:

@@ -34,9 +34,9 @@ class SimilarPage(Tab):
 
     pane: TablePane
 
-    def __init__(self, browser: Browser, name: str) -> None:
+    def __init__(self, browser: Browser, name: str, title: str) -> None:
         self.browser, self.pane, self._name = browser, TablePane(browser.worker), name
-        self.title = f"Rows like {name}"
+        self.title = f"Rows like {title}"
 
     def _similar(self, state: Exploration) -> Similar:
         return state.lattice.similar(self._name, _SIMILAR_ROWS)
@@ -78,8 +78,12 @@ class SimilarPage(Tab):
 
 
 def _similar(browser: Browser) -> None:
-    if (name := _name_under_cursor(browser)) is not None:
-        browser.show_page(SimilarPage(browser, name))
+    if (row := browser.row) and (resource := row.resource):
+
+        def show(name: str | None) -> None:
+            browser.show_page(SimilarPage(browser, resource.id, name or resource.id))
+
+        browser.run(lambda: browser.state.wording.identity.name(resource), show)
 
 
 def _mark_row(browser: Browser) -> None:

@@ -11,6 +11,7 @@ from ersm_tui.content.rows import Row
 from ersm_tui.lines import Line, fit, follow, width_of
 from ersm_tui.panes.pane import Pane, Window, waiting_lines
 from ersm_tui.state.exploration import Exploration
+from ersm_tui.state.grid import GridSettings
 from ersm_tui.worker import Slot, Worker
 
 Heading = str | None
@@ -23,12 +24,18 @@ class GridPane(Pane):
     def __init__(self, worker: Worker) -> None:
         self._made: Slot[ShadedPivot] = Slot(worker)
         self._counted: tuple[object, Grid] | None = None  # a new layout needs no new count
+        self._axes: tuple[str, ...] = ()
+        self._settings = GridSettings()
         self._row = self._column = self._slice = 0
         self._first_row, self._first_column, self._rows_shown, self._header_lines = 0, 0, 1, 2
         self._starts: list[int] = []  # where each column on screen begins
 
     def load(self, state: Exploration) -> None:
-        self._state = state
+        if state.axes != self._axes:
+            self._row = self._column = self._slice = 0
+        if state.grid != self._settings:
+            self._first_column = 0  # fewer columns may now all fit
+        self._axes, self._settings = state.axes, state.grid
         self._made.want((state.subject, state.axes, state.grid), partial(self.make, state))
 
     def make(self, state: Exploration) -> ShadedPivot:
@@ -80,13 +87,13 @@ class GridPane(Pane):
         places = [(axis, heading) for axis, heading in zip(cells.axes, at, strict=True) if heading != TOTAL]
         names = ", ".join(heading or f"{axis}: (none)" for axis, heading in places)
         notes = [names or "total", counted(cell.card, "row")]
-        if self._state.lattice.counts.is_weighted:
+        if cells.space.lattice.counts.is_weighted:
             notes.append(f"weight {rounded_text(cell.weight)}")
         if pivot.could_be_chance(row, column, page):
             notes.append("could be chance")
         for numbers in list(cell.measures.values())[:1]:
             notes += [f"{function} {rounded_text(number)}" for function, number in numbers.items()]
-        concept = next((self._state.lattice.schema.finder.exact[heading] for heading in at if heading), None)
+        concept = next((cells.space.lattice.schema.finder.exact[heading] for heading in at if heading), None)
         return Row(names, go=lambda state: state.narrow(cells.terms(at)), concept=concept, note=" · ".join(notes))
 
     def move(self, across: int, down: int) -> None:
@@ -153,8 +160,8 @@ class GridPane(Pane):
         return lines
 
     def _column_title(self, pivot: Pivot, column: PivotColumn) -> str:
-        is_chosen = self._state.grid.difference == (column.label,)
-        arrow = ("↓" if self._state.grid.descending else "↑") if column == pivot.sorted_by else ""
+        is_chosen = self._settings.difference == (column.label,)
+        arrow = ("↓" if self._settings.descending else "↑") if column == pivot.sorted_by else ""
         return f"{'◆' if is_chosen else ''}{arrow}{column.label}"
 
     def _fitting(
