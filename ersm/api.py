@@ -229,7 +229,7 @@ def read_context(source: Any, options: ReadOptions, notes: list[str]) -> Context
     from ersm.readers.reading import read
 
     context = read(readable(source, options, notes), options, notes)
-    is_pandas = hasattr(source, "reset_index") and len(source) == len(context) and not context.tagged
+    is_pandas = hasattr(source, "reset_index") and not context.tagged  # a tagged resource is several rows
     return replace(context, frame_index=source.index) if is_pandas else context
 
 

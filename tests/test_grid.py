@@ -144,4 +144,5 @@ def test_a_frame_keeps_its_index(index):
     for lattice in (ersm.open(df, weight="w"), ersm.build(df, weight="w")):
         found, expected = lattice.search("kind=a").frame(), df[df.kind == "a"].sort_values("w", ascending=False)
         pd.testing.assert_frame_equal(found[["kind", "w"]], expected, check_dtype=False)
+        assert list(ersm.open(df, rows="kind=b").root.frame().index) == [index[1]]
         assert "who" not in found.columns and len(lattice.search("kind=a, kind=b").frame()) == 0

@@ -219,6 +219,13 @@ def test_ordered_categories_compare_by_their_order(facets):
         lattice.search("size>XL")
 
 
+def test_a_comma_is_no_guess_among_decimal_commas(tmp_path):
+    (tmp_path / "t.csv").write_text("art;preis\na;1,5\nb;2,250\nc;1.300,75\n")
+    assert run_json("search", tmp_path / "t.csv", "preis>=2.25")["card"] == 2
+    for space in ("preis>=2,250", "preis=2,250"):
+        assert "decimal commas" in refusal("search", tmp_path / "t.csv", space)
+
+
 def test_a_flag_that_takes_one_value_is_not_given_two():
     assert "--sort" in refusal("resources", PENGUINS, "--sort", "year", "--sort", "sex")
     assert "--id" in refusal("info", PENGUINS, "--id=year", "--id", "sex")

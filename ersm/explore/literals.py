@@ -33,12 +33,19 @@ def number(text: str) -> float:
     return float(parse_numbers(strings_of([text.strip()]), ".")[0])
 
 
+def check_no_decimal_comma(counts: Counts, column: str, text: str) -> None:
+    """Refuses `2,250` on a column whose cells have decimal commas, where it could mean either of two numbers."""
+    if "," in text and counts.rules.get(column, {}).get("decimal") == ",":
+        raise ErsmError(f"{column!r} has decimal commas, so {text[:200]!r} is unclear: write a point, and no thousands")
+
+
 def bounds(counts: Counts, column: str, text: str) -> Bounds:
     """What a value means in a column of numbers or dates. Days are numbers, as yyyymmdd."""
     order, text = counts.columns.get(column, "text"), text.strip()
     if order == "text":
         raise ErsmError(f"{column!r} holds text, which has no order; {column}~text finds text in it")
     if order == "number":
+        check_no_decimal_comma(counts, column, text)
         if not math.isfinite(value := number(text)):
             raise ErsmError(f"{column!r} holds numbers, and {text[:200]!r} is not one")
         if "%" in text:

@@ -172,6 +172,7 @@ class Vocabulary:
         value, order = bare_text(text), self._counts.columns.get(column, "text")
         is_number = order == "number" and ".." not in value and not value.endswith("%")
         if is_number and math.isfinite(number := literals.number(value)):
+            literals.check_no_decimal_comma(self._counts, column, value)
             value = number_text(number)
         if (term := self._value(column, value)) is not None:
             return term

@@ -50,7 +50,9 @@ class Source:
         if not lattice.counts.is_live:
             return lattice
         lattice.close()
-        return Lattice(Bitmaps(api.read_context(self.path, api.read_options(self.options), [])), 1)
+        return Lattice(
+            Bitmaps(api.read_context(self.path, api.read_options(self.options), [])), 1, listed=lattice.listed
+        )
 
     def config_text(self) -> str:
         """How its table would be read, as YAML for `--config`."""

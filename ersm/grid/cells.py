@@ -45,7 +45,7 @@ class _Measures(Mapping[str, Mapping[str, float | None]]):
         return repr(dict(self))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Cell:
     """`sum` and `mean` are of the first column of numbers that was measured. `measures` has all, by column."""
 
