@@ -3,6 +3,7 @@ import random
 import pytest
 
 import ersm
+from tests.conftest import run
 from tests.readers.support import named_views, notes_of, refused, views
 
 
@@ -380,6 +381,18 @@ def test_ordered_categories_keep_their_names_and_order(tmp_path):
 def test_an_order_in_a_config(column):
     lattice = ersm.open(column(["high", "low", "odd", "mid", "low"]), columns={"x": {"order": ["low", "mid", "high"]}})
     assert lattice.schema.names == ["x", "x=low", "x=mid", "x=high", "x=odd"]
+
+
+def test_a_written_config_repeats_each_kind_of_rule(file):
+    header = "year,length,flagged,section,gone," + ",".join(f"v{at}" for at in range(8))
+    rows = (
+        f"{1950 + at},{at % 7} min,{at}{' e' if at % 3 else ''},1.{at % 12},x," + ",".join(f"{at:08b}")
+        for at in range(60)
+    )
+    path = file("\n".join([header, *rows]))
+    config = file(run("config", path, "--read-as", "gone: hidden").stdout, "config.yaml")
+    assert views(path, config=config) == views(path, read_as="gone: hidden")
+    assert views(path, config=config)[10] >= {"year=1960", "length=3", "section=1.10", "v4", "v6"}
 
 
 def test_a_hidden_column(file):
