@@ -38,7 +38,7 @@ def root_rows(context: Context, concepts_of_rank: Ragged, amounts: Array, runner
     rank_of[concept_of_rank[1:]] = np.arange(1, len(concept_of_rank))
 
     masks = context.masks(concept_of_rank[1:][-MASK_BITS:], slice(None))
-    order = np.argsort(masks, kind="stable")
+    order = _order_by(masks, min(MASK_BITS, len(concept_of_rank) - 1))
     amounts = amounts[order]
     firsts = run_starts(masks[order]) if len(concept_of_rank) - 1 <= MASK_BITS else np.arange(len(order))
     blocks = [block for block in context.blocks if _has_rank(block, rank_of)]
@@ -54,6 +54,13 @@ def root_rows(context: Context, concepts_of_rank: Ragged, amounts: Array, runner
         cards=np.diff(firsts, append=len(order)),
         amounts=np.add.reduceat(amounts, firsts) if amounts.size else amounts[firsts],
     )
+
+
+def _order_by(masks: Array, bits: int) -> Array:
+    """A stable order by the masks' high bits. Sorting them with the positions packed in is several times faster."""
+    position_bits = len(masks).bit_length()
+    keys = masks >> max(0, bits + position_bits - 63) << position_bits | np.arange(len(masks))
+    return np.sort(keys) & ((1 << position_bits) - 1)
 
 
 def _has_rank(block: Block, rank_of: Array) -> bool:

@@ -1,6 +1,6 @@
 """The depth-first walk of the shrinking tree, on an explicit stack."""
 
-from ersm.kernels import count_bits
+from ersm.kernels import count_bits, prefetch
 from ersm.mining.kernel.bitmaps import shrink_bitmaps
 from ersm.mining.kernel.lists import shrink_lists
 from ersm.mining.kernel.masks import shrink_masks
@@ -89,6 +89,10 @@ def next_child(s: State, depth: int) -> int:
                     break
             s.pair_space[pair] = s.pending_space[pending]
         if pair + 1 < masked and s.pair_space[pair] != 0:
+            prefetch(s.card, s.pair_space[min(pair + 4, end - 1)])  # the spaces behind the next pairs lie far apart
+            last = s.masked_start[s.pair_space[min(pair + 2, end - 1)]]
+            prefetch(s.pair_rank, last)
+            prefetch(s.pair_space, last)
             hand_on(s, space, pair, s.pair_rank[max(pair + 1, first)])
         pair += 1
     s.frames[depth, CURSOR] = pair
