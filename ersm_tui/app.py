@@ -5,28 +5,24 @@ import signal
 import sys
 import traceback
 from collections import deque
-from collections.abc import Callable
+from itertools import zip_longest
 
 from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal
+from textual.driver import Driver
 from textual.message import Message
 
-from ersm.frontend import Source
 from ersm_tui.browser import Browser
 from ersm_tui.commands import perform
-from ersm_tui.layout import sides
-from ersm_tui.registry import TAB_NAMES, command_for, new_browser
-from ersm_tui.settings import Settings
-from ersm_tui.state.exploration import Exploration
-from ersm_tui.widgets.bars import Footer, SearchBar, StatusBar, TabBar
-from ersm_tui.widgets.loading import LoadingView
+from ersm_tui.registry import command_for
+from ersm_tui.screen.frame import BARS, BARS_ABOVE, draw_frame
+from ersm_tui.screen.loading import Loading
+from ersm_tui.screen.styles import Look
 from ersm_tui.widgets.pane import PaneView
 from ersm_tui.widgets.prompt_input import KEYS_ON_SUGGESTIONS, PromptInput
-from ersm_tui.widgets.styles import Look
-from ersm_tui.widgets.view import Act
-from ersm_tui.worker import Worker
+from ersm_tui.widgets.view import Act, BarView, LinesView
 
 # Quick work is shown once, when it is done, and keys typed ahead of it act on its result.
 _PAINT_AFTER = 0.15
@@ -35,10 +31,8 @@ _HOLD_KEYS_FOR = 1.0
 UserInput = events.Key | events.Paste | Act
 
 
-class WorkDone(Message):
-    def __init__(self, deliver: Callable[[], None]) -> None:
-        super().__init__()
-        self.deliver = deliver
+class Wake(Message):
+    """There may be something to do: work has finished, keys have come, or the progress is due to be painted."""
 
 
 class ErsmApp(App[None], inherit_bindings=False):
@@ -48,46 +42,37 @@ class ErsmApp(App[None], inherit_bindings=False):
 
     browser: Browser  # once the source is open
 
-    def __init__(
-        self, start: Exploration | Callable[[], Exploration], source: Source, settings: Settings, tab: str | None = None
-    ) -> None:
-        """`start` is the first state, or slow work that gives it. `tab` names the tab to start on."""
-        super().__init__(ansi_color=True)
+    def __init__(self, start: Browser | Loading, driver: type[Driver] | None = None) -> None:
+        super().__init__(driver, ansi_color=True)
         self.theme, self.animation_level = "ansi-dark", "none"
-        self.worker = Worker(lambda deliver: self.post_message(WorkDone(deliver)))
-        self.problem: str | None = None  # why the source did not open
-        self._source, self._settings, self._first_tab = source, settings, tab
+        self.worker, self._settings = start.worker, start.settings
         self._held: deque[UserInput] = deque()
         self._alarm: asyncio.TimerHandle | None = None
-        self._screen_size = 80, 24
-        self._is_advance_posted = False
-        self._loading: LoadingView | None = None
-        if isinstance(start, Exploration):
-            self._make_browser(start)
-        else:
-            self._loading = LoadingView(start, source, settings, self.worker)
-        self._first_rows = self._loading  # which stay on screen until the browser has something to show
+        self._is_waking = False
+        self._loading = start if isinstance(start, Loading) else None
+        self._first_rows = LinesView()  # which stay on screen until the browser has something to show
+        if isinstance(start, Browser):
+            self._make_widgets(start)
+        self._paint()  # so that Textual's first frame is not a blank one
 
-    def _make_browser(self, state: Exploration) -> None:
-        self.browser = browser = new_browser(state, self._source, self._settings, self.worker)
-        browser.size = self._screen_size
-        if self._first_tab:
-            browser.focus_on(browser.tabs[TAB_NAMES.index(self._first_tab)])
-        self._status = StatusBar(browser)
-        self._bars = SearchBar(browser), TabBar(browser), self._status, Footer(browser)
+    def _make_widgets(self, browser: Browser) -> None:
+        self.browser = browser
+        self._bars = [BarView(bar(browser)) for bar in BARS]
         self._panes = PaneView(browser), PaneView(browser)
         self._input = PromptInput(browser)
 
     def compose(self) -> ComposeResult:
         if self._loading:
-            yield self._loading
+            yield self._first_rows
             return
-        yield from self._bars[:2]
+        yield from self._bars[:BARS_ABOVE]
         yield Horizontal(*(widget for view in self._panes for widget in (view, view.scrollbar)))
-        yield from self._bars[2:]
+        yield from self._bars[BARS_ABOVE:]
         yield self._input
 
     def on_mount(self) -> None:
+        self.worker.on_finished = lambda: self.post_message(Wake())
+        self.post_message(Wake())
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
         if sys.platform != "win32" and not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
@@ -99,16 +84,14 @@ class ErsmApp(App[None], inherit_bindings=False):
 
     @property
     def is_settled(self) -> bool:
-        return not (self._held or self._is_advance_posted or self.worker.pending)
+        return not (self._held or self._is_waking or self.worker.pending)
 
     async def on_resize(self, event: events.Resize) -> None:
-        self._screen_size = event.size.width, event.size.height
-        if not self._loading:
-            self.browser.size = self._screen_size
+        (self._loading or self.browser).size = event.size.width, event.size.height
         await self._advance()
 
-    async def on_work_done(self, message: WorkDone) -> None:
-        message.deliver()
+    async def on_wake(self) -> None:
+        self._is_waking = False
         await self._advance()
 
     async def on_act(self, message: Act) -> None:
@@ -141,14 +124,11 @@ class ErsmApp(App[None], inherit_bindings=False):
             self.browser.prompt = None
         else:
             self._held.append(event)
-        if not self._is_advance_posted:  # behind the keys that came with this one
-            self._is_advance_posted = True
-            self.post_message(WorkDone(self._advance_taken))
+        if not self._is_waking:  # it wakes behind the keys that came with this one
+            self._is_waking = True
+            self.post_message(Wake())
 
-    def _advance_taken(self) -> None:
-        self._is_advance_posted = False
-
-    def _press_while_loading(self, loading: LoadingView, key: str, event: UserInput) -> None:
+    def _press_while_loading(self, loading: Loading, key: str, event: UserInput) -> None:
         keys = self._settings.keys
         if self._held and key == "escape":
             self._held.clear()
@@ -157,18 +137,17 @@ class ErsmApp(App[None], inherit_bindings=False):
         elif self._held or not loading.press(key):
             self._held.append(event)
 
-    async def _advance_loading(self, loading: LoadingView) -> None:
+    async def _advance_loading(self, loading: Loading) -> None:
         """Paints the first rows, or once the source is open puts the browser in their place."""
         if loading.opening.problem:
-            self.problem = loading.opening.problem
             self.exit()
-        elif loading.opening.value:
-            self._loading = None
-            self._make_browser(loading.opening.value)
+        elif browser := loading.browser():
+            self._loading, browser.size = None, loading.size
+            self._make_widgets(browser)
             await self.screen.mount_all(self.compose())
         else:
-            loading.draw(*self._screen_size, self._look(), len(self._held))
-            self.call_after_refresh(loading.begin)  # reading would slow the first paint down
+            loading.begin()
+            self._paint()
             self._set_alarm()
 
     def _cancels(self, key: str) -> bool:
@@ -184,6 +163,7 @@ class ErsmApp(App[None], inherit_bindings=False):
 
     async def _advance(self) -> None:
         """Handles all the input that need not wait, and paints."""
+        self.worker.collect()
         if self._loading:
             await self._advance_loading(self._loading)
         if self._loading:
@@ -214,7 +194,7 @@ class ErsmApp(App[None], inherit_bindings=False):
         """Paints again soon, even if no work has finished by then."""
         if self._alarm:
             self._alarm.cancel()
-        self._alarm = asyncio.get_running_loop().call_later(_PAINT_AFTER, self.post_message, WorkDone(lambda: None))
+        self._alarm = asyncio.get_running_loop().call_later(_PAINT_AFTER, self.post_message, Wake())
 
     async def _handle(self, event: UserInput) -> None:
         if isinstance(event, Act):
@@ -224,22 +204,18 @@ class ErsmApp(App[None], inherit_bindings=False):
         elif command := command_for(self.browser, _key_name(event)):
             perform(self.browser, command)
 
-    def _look(self) -> Look:
-        return Look(self._settings.theme, self._settings.ascii, not self.no_color)
-
     def _paint(self) -> None:
-        browser, (width, height) = self.browser, self.browser.size
-        look = self._look()
+        look = Look.of(self._settings)
+        if self._loading:
+            self._first_rows.show(self._loading.lines(len(self._held)), self._loading.size[0], look)
+            return
+        self._first_rows.display = False
         self._input.show_prompt()
-        if self._first_rows:
-            self._first_rows.display = False
-        lines = {bar: bar.lines() for bar in self._bars}
-        height -= sum(map(len, lines.values()))
-        for view, side in zip(self._panes, [*sides(browser), None], strict=False):
-            view.draw(side, max(0, height), look)
-        lines[self._status] = self._status.lines()  # again, as it tells where the panes have scrolled to
-        for bar in self._bars:
-            bar.show(lines[bar], width, look)
+        frame = draw_frame(self.browser)
+        for bar, lines in zip(self._bars, frame.bars, strict=True):
+            bar.show(lines, self.browser.size[0], look)
+        for view, pane in zip_longest(self._panes, frame.panes):
+            view.draw(pane, look)
 
     def close_browser(self) -> bool:
         """Lets go of the source. Returns False if the worker is still inside it."""

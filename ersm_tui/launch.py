@@ -1,24 +1,25 @@
 """The `ersm-tui` command."""
 
 import gc
-import importlib
 import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from threading import Thread, Timer
+from threading import Timer
 from typing import Annotated, Any, Literal
 
 import typer
 
 from ersm.frontend import ErsmError, Source, Version, limits, new_app, on_query, split_terms, tell, with_source
 from ersm_tui.actions.general import QUERIES
-from ersm_tui.crashes import restoring_terminal
-from ersm_tui.registry import TAB_NAMES, USUAL_KEYS
+from ersm_tui.registry import TAB_NAMES, USUAL_KEYS, new_browser
+from ersm_tui.running import run_browser
+from ersm_tui.screen.loading import Loading
 from ersm_tui.settings import THEMES, load_settings
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.ranking import RankSettings
 from ersm_tui.state.start_flags import StartFlags
+from ersm_tui.worker import Worker
 
 _HOW_TO_START = """ersm-tui browses tagged or tabular data. Give it a source:
 
@@ -83,34 +84,29 @@ def browse(
     if not sys.stderr.isatty():
         start()  # a fault in the source is the more useful message
         raise ErsmError("the browser needs a terminal; for scripts, use ersm search")
-    state = None if source.may_be_slow else _while_textual_loads(start)
+    state = None if source.may_be_slow else _with_notice(start)
     if not sys.stdin.isatty():
         os.dup2(os.open(os.ctermid(), os.O_RDONLY), sys.stdin.fileno())
-    from ersm_tui.app import ErsmApp
-
-    browser = ErsmApp(state or start, source, settings, flags.first_tab)
-    gc.freeze()
-    gc.enable()
-    with restoring_terminal():
-        browser.run(mouse=settings.mouse and not no_mouse)
-    if not browser.close_browser():
-        os._exit(browser.return_code or 0)  # the interpreter could crash on its way out under a running query
-    if browser.problem:
-        raise ErsmError(browser.problem)
-    raise typer.Exit(browser.return_code or 0)
+    settings.mouse = settings.mouse and not no_mouse
+    if state is None:
+        outcome = run_browser(Loading(start, source, settings, flags.first_tab))
+    else:
+        outcome = run_browser(new_browser(state, source, settings, Worker(), flags.first_tab))
+    if not outcome.has_stopped:
+        os._exit(outcome.status)  # the interpreter could crash on its way out under a running query
+    if outcome.problem:
+        raise ErsmError(outcome.problem)
+    raise typer.Exit(outcome.status)
 
 
-def _while_textual_loads(start: Callable[[], Exploration]) -> Exploration:
-    """Reading mostly waits, so the two overlap."""
-    loader = Thread(target=importlib.import_module, args=["textual.app"], daemon=True)
+def _with_notice(start: Callable[[], Exploration]) -> Exploration:
+    """Says that it is reading, if that turns out to be slow."""
     notice = Timer(1, tell, ["reading…"])
-    loader.start()
     notice.start()
     try:
         return start()
     finally:
         notice.cancel()
-        loader.join()
 
 
 def main() -> None:

@@ -39,7 +39,10 @@ TAB_NAMES = [feature.tab.title.lower() for feature in FEATURES if feature.tab]
 USUAL_KEYS = {name: command.keys.split() for name, command in COMMANDS.items()}
 
 
-def new_browser(state: Exploration, source: Source, settings: Settings, worker: Worker) -> Browser:
+def new_browser(
+    state: Exploration, source: Source, settings: Settings, worker: Worker, tab: str | None = None
+) -> Browser:
+    """`tab` is one of `TAB_NAMES`, to start on."""
     browser = Browser(state, source, Memory(source.user_state()), settings, worker)
     browser.tabs = [feature.tab(browser) for feature in FEATURES if feature.tab]
     browser.column_makers = [feature.columns for feature in FEATURES if feature.columns]
@@ -47,6 +50,8 @@ def new_browser(state: Exploration, source: Source, settings: Settings, worker: 
     browser.panel, browser.tab = LatticePanel(browser), browser.tabs[0]
     is_table = bool(state.wording.column_concepts)
     browser.focus = browser.tab if is_table else browser.panel
+    if tab:
+        browser.focus_on(browser.tabs[TAB_NAMES.index(tab)])
     return browser
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -33,10 +34,11 @@ class _Job:
 
 
 class Worker:
-    """Runs jobs in the order asked. `on_ui_thread` is how it has a function called on the UI thread."""
+    """Runs jobs in the order asked. Their results reach their slots when the UI thread calls `collect`."""
 
-    def __init__(self, on_ui_thread: Callable[[Callable[[], None]], object]) -> None:
-        self._on_ui_thread = on_ui_thread
+    def __init__(self) -> None:
+        self.on_finished: Callable[[], object] = lambda: None  # is called on the worker's thread
+        self._finished: SimpleQueue[tuple[_Job, Any, str | None]] = SimpleQueue()
         self._queue: SimpleQueue[_Job | None] = SimpleQueue()
         self.pending: dict[Slot[Any], _Job] = {}
         self.faults: list[Exception] = []  # our own mistakes, as opposed to bad input
@@ -59,6 +61,16 @@ class Worker:
             other.forget()
         self.pending[slot] = job = _Job(work, slot)
         self._queue.put(job)
+
+    def collect(self, patience: float = 0) -> None:
+        """Fills the slots whose work has finished. It waits for at most `patience` seconds for the first."""
+        with suppress(Empty):
+            while True:
+                job, value, problem = self._finished.get(timeout=patience)
+                patience = 0
+                if self.pending.get(job.slot) is job:
+                    del self.pending[job.slot]
+                    job.slot.value, job.slot.problem = value, problem
 
     def drop(self, slot: Slot[Any]) -> None:
         if job := self.pending.pop(slot, None):
@@ -99,13 +111,8 @@ class Worker:
         except Exception as error:
             self.faults.append(error)
             problem = f"internal error: {error!r}"
-
-        def deliver() -> None:
-            if self.pending.get(job.slot) is job:
-                del self.pending[job.slot]
-                job.slot.value, job.slot.problem = value, problem
-
-        self._on_ui_thread(deliver)
+        self._finished.put((job, value, problem))
+        self.on_finished()
 
 
 class Slot(Generic[T]):

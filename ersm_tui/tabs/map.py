@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
 from ersm_tui.content.map import map_content
-from ersm_tui.layout import sides
 from ersm_tui.panes.map import MapPane
 from ersm_tui.panes.map_picture import MapPicture
+from ersm_tui.screen.layout import sides
 from ersm_tui.tabs.tab import Tab
 
 _NODE_COLUMNS = 17

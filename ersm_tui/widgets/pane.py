@@ -9,32 +9,32 @@ from textual.strip import Strip
 
 from ersm_tui.browser import Browser
 from ersm_tui.commands import perform
-from ersm_tui.layout import Side
+from ersm_tui.lines import Line
 from ersm_tui.panes.pane import Window
 from ersm_tui.registry import COMMANDS
-from ersm_tui.widgets.styles import Look, strip_of
-from ersm_tui.widgets.view import BrowserView
+from ersm_tui.screen.frame import DrawnPane
+from ersm_tui.screen.layout import Side
+from ersm_tui.screen.styles import Look
+from ersm_tui.widgets.view import LinesView, strip_of
 
 _WHEEL_ROWS = 3
 
 
-class PaneView(BrowserView):
+class PaneView(LinesView):
     """The left or the right of the body. It shows whichever pane the layout puts there."""
 
     def __init__(self, browser: Browser) -> None:
-        super().__init__(browser)
+        super().__init__()
+        self.browser = browser
         self.scrollbar = PaneScrollBar(self)
         self._side: Side | None = None
 
-    def draw(self, side: Side | None, height: int, look: Look) -> None:
-        self._side = side
-        self.display = self.scrollbar.display = side is not None
-        if side:
-            marks, width = [mark.space for mark in self.browser.state.marks], max(0, side.width - 1)
-            lines = side.pane.draw(width, height, side.pane is self.browser.pane, marks)[:height]
-            self.show(lines + [[] for _ in range(height - len(lines))], width, look)
-            is_divider = side.tab is self.browser.panel and side.width < self.browser.size[0]
-            self.scrollbar.draw(side.pane.window, height, look, is_divider)
+    def draw(self, pane: DrawnPane | None, look: Look) -> None:
+        self._side = pane.side if pane else None
+        self.display = self.scrollbar.display = pane is not None
+        if pane:
+            self.show(pane.lines, max(0, pane.side.width - 1), look)
+            self.scrollbar.draw(pane, look)
 
     def clicked(self, x: int, y: int, is_double: bool) -> None:
         if self._side:
@@ -76,26 +76,21 @@ class PaneScrollBar(ScrollBar):
     def __init__(self, view: PaneView) -> None:
         super().__init__()
         self._view, self._window = view, Window()
-        self._thumb, self._track, self._look = range(0), " ", Look()
+        self._thumb, self._look = range(0), Look()
+        self._lines: list[Line] = []
 
-    def draw(self, window: Window, height: int, look: Look, is_divider: bool) -> None:
-        self._window, thumb = window, range(0)
-        if window.total > window.shown > 0:
-            size = max(1, height * window.shown // window.total)
-            top = round((height - size) * window.first / (window.total - window.shown))
-            thumb = range(top, top + size)
+    def draw(self, pane: DrawnPane, look: Look) -> None:
+        self._window, self._thumb = pane.side.pane.window, pane.thumb
         # A drag is measured by these. Setting them quietly spares a repaint.
-        self.set_reactive(ScrollBar.window_virtual_size, window.total)
-        self.set_reactive(ScrollBar.window_size, height)
-        self.set_reactive(ScrollBar.position, window.first)
-        drawn = thumb, "│" if is_divider or thumb else " ", look
-        if drawn != (self._thumb, self._track, self._look):
-            self._thumb, self._track, self._look = drawn
+        self.set_reactive(ScrollBar.window_virtual_size, self._window.total)
+        self.set_reactive(ScrollBar.window_size, len(pane.lines))
+        self.set_reactive(ScrollBar.position, self._window.first)
+        if (pane.scrollbar, look) != (self._lines, self._look):
+            self._lines, self._look = pane.scrollbar, look
             self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        thumb, track = (strip_of([span], self._look, 1) for span in (("┃", "column"), (self._track, "dim")))
-        return [thumb if y in self._thumb else track for y in crop.line_range]
+        return [strip_of(tuple(self._lines[y] if y < len(self._lines) else ()), self._look, 1) for y in crop.line_range]
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if event.y in self._thumb:

@@ -13,16 +13,16 @@ from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ersm_tui.browser import Browser
 from ersm_tui.lines import Line, Span, fit_line
-from ersm_tui.widgets.styles import Look, strip_of
+from ersm_tui.screen.bars import Bar
+from ersm_tui.screen.styles import Look, segments_of
 
 _SELECTED = Style(reverse=True, underline=True)
 
 
 @lru_cache(512)
-def _fitted_strip(line: tuple[Span, ...], look: Look, wanted_width: int, width: int) -> Strip:
-    return strip_of(fit_line(line, wanted_width), look, width)
+def strip_of(line: tuple[Span, ...], look: Look, width: int) -> Strip:
+    return Strip(segments_of(fit_line(line, width), look))
 
 
 class Act(Message):
@@ -56,7 +56,7 @@ class LinesView(Widget):
 
     def _strip(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else []
-        return _fitted_strip(tuple(line), self._look, self.wanted_size.width, self.outer_size.width)
+        return strip_of(tuple(line), self._look, self.outer_size.width)
 
     def _with_selection(self, y: int) -> Strip:
         strip, selection = self._strip(y), self.text_selection
@@ -84,13 +84,19 @@ class LinesView(Widget):
     def clicked(self, x: int, y: int, is_double: bool) -> None:
         pass
 
-
-class BrowserView(LinesView):
-    """A part of the browser's screen."""
-
-    def __init__(self, browser: Browser) -> None:
-        super().__init__()
-        self.browser = browser
-
     def act(self, act: Callable[[], None]) -> None:
         self.app.post_message(Act(act))
+
+
+class BarView(LinesView):
+    def __init__(self, bar: Bar) -> None:
+        super().__init__()
+        self._bar = bar
+
+    @property
+    def allow_select(self) -> bool:
+        return self._bar.is_text
+
+    def clicked(self, x: int, y: int, is_double: bool) -> None:
+        if action := self._bar.action_at(x, y):
+            self.act(action)

@@ -1,7 +1,7 @@
 """Drives the browser by its keys, and reads its screen."""
 
 import asyncio
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -10,10 +10,13 @@ from textual import events
 from ersm.frontend import Source
 from ersm_tui import launch
 from ersm_tui.app import ErsmApp
-from ersm_tui.registry import USUAL_KEYS
+from ersm_tui.registry import USUAL_KEYS, new_browser
+from ersm_tui.running import Outcome
+from ersm_tui.screen.loading import Loading
 from ersm_tui.settings import load_settings
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.widgets.view import LinesView
+from ersm_tui.worker import Worker
 
 
 class Driver:
@@ -77,7 +80,7 @@ class Driver:
 @asynccontextmanager
 async def browsing(path, space="", size=(80, 24), min_card=None, **options):
     source = Source(str(path), min_card, options)
-    app = ErsmApp(Exploration.start(source.open(), space), source, load_settings(USUAL_KEYS))
+    app = ErsmApp(new_browser(Exploration.start(source.open(), space), source, load_settings(USUAL_KEYS), Worker()))
     try:
         async with app.run_test(size=size) as pilot:
             driver = Driver(app, pilot)
@@ -93,9 +96,15 @@ async def browsing(path, space="", size=(80, 24), min_card=None, **options):
 def launched(words, monkeypatch):
     """The browser that an `ersm-tui` command line starts."""
     started = []
-    monkeypatch.setattr(ErsmApp, "run", lambda self, **_: started.append(self.browser))
-    monkeypatch.setattr(launch.gc, "freeze", lambda: None)
-    monkeypatch.setattr(launch, "restoring_terminal", nullcontext)
+
+    def run_browser(start):
+        if isinstance(start, Loading):
+            start.begin()
+            start.worker.collect(60)
+        started.append(start.browser() if isinstance(start, Loading) else start)
+        return Outcome(0, start.worker.close(), None)
+
+    monkeypatch.setattr(launch, "run_browser", run_browser)
     terminal = SimpleNamespace(isatty=lambda: True)
     monkeypatch.setattr(launch, "sys", SimpleNamespace(stdin=terminal, stderr=terminal))
     with pytest.raises(SystemExit):

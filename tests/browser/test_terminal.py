@@ -55,3 +55,32 @@ def test_control_z_suspends_and_the_screen_comes_back():
         terminal.process.send_signal(signal.SIGCONT)
         terminal.wait_for("6 of 6", "quit")
         assert not terminal.is_restored and terminal.quit() == 0
+
+
+# Textual loads only once the file `go` is there.
+HELD_BACK = """
+import os, sys, time, ersm_tui.launch
+class Gate:
+    def find_spec(self, name, *_):
+        while name == "textual" and not os.path.exists("go"):
+            time.sleep(0.01)
+sys.meta_path.insert(0, Gate())
+ersm_tui.launch.main()
+"""
+
+
+def test_the_first_frame_comes_before_textual_and_keys_wait_for_it(tmp_path):
+    with Terminal([sys.executable, "-c", HELD_BACK, BOOKS], cwd=tmp_path) as terminal:
+        terminal.wait_for("6 of 6", "quit")
+        terminal.send("/fiction\r")
+        (tmp_path / "go").touch()
+        terminal.wait_for("4 of 6")
+        assert terminal.received.count(b"\x1b[?1049h") == 1
+        assert terminal.quit() == 0 and terminal.is_restored
+
+
+def test_a_signal_before_textual_starts_restores_the_terminal(tmp_path):
+    with Terminal([sys.executable, "-c", HELD_BACK, BOOKS], cwd=tmp_path) as terminal:
+        terminal.wait_for("6 of 6")
+        terminal.process.terminate()
+        assert terminal.wait_for_exit() == 143 and terminal.is_restored

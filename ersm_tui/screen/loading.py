@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from ersm.frontend import Source, counted
+from ersm_tui.browser import Browser
 from ersm_tui.content.rows import Listing, Row, fixed
 from ersm_tui.lines import Line, spread
 from ersm_tui.panes.table import TablePane
+from ersm_tui.registry import new_browser
+from ersm_tui.screen.bars import progress_line
 from ersm_tui.settings import Settings
 from ersm_tui.state.exploration import Exploration
-from ersm_tui.widgets.bars import progress_line
-from ersm_tui.widgets.styles import Look
-from ersm_tui.widgets.view import LinesView
 from ersm_tui.worker import Slot, Worker
 
 _FIRST_ROWS = 200
@@ -26,12 +26,14 @@ _MOVES = {
 }
 
 
-class LoadingView(LinesView):
-    def __init__(self, start: Callable[[], Exploration], source: Source, settings: Settings, worker: Worker) -> None:
-        super().__init__()
-        self._start, self._source, self._settings, self._worker = start, source, settings, worker
-        self.opening: Slot[Exploration] = Slot(worker)
-        self._pane = TablePane(worker)
+class Loading:
+    """`start` gives the first state, on the worker."""
+
+    def __init__(self, start: Callable[[], Exploration], source: Source, settings: Settings, tab: str | None) -> None:
+        self._start, self._source, self._tab = start, source, tab
+        self.settings, self.worker, self.size = settings, Worker(), (80, 24)
+        self.opening: Slot[Exploration] = Slot(self.worker)
+        self._pane = TablePane(self.worker)
         if first := source.first_rows(_FIRST_ROWS):
             rows = [Row("", cells=[f"{number}", *cells]) for number, cells in enumerate(first.rows, 1)]
             self._pane.show(Listing([fixed(*rows)], headers=["", *first.columns], rows=dict(enumerate(rows))))
@@ -41,27 +43,27 @@ class LoadingView(LinesView):
 
     def press(self, key: str) -> bool:
         """Returns whether the key moves among the first rows. Any other is for the browser, once it opens."""
-        moves = [move for command, move in _MOVES.items() if key in self._settings.keys[command]]
+        moves = [move for command, move in _MOVES.items() if key in self.settings.keys[command]]
         if moves and self._pane.listing:
             self._pane.move(*moves[0])
             return True
         return False
 
-    def on_mouse_scroll_down(self) -> None:
-        self._pane.scroll(3)
+    def browser(self) -> Browser | None:
+        """A new browser, once the source is open."""
+        state = self.opening.value
+        return state and new_browser(state, self._source, self.settings, self.worker, self._tab)
 
-    def on_mouse_scroll_up(self) -> None:
-        self._pane.scroll(-3)
-
-    def draw(self, width: int, height: int, look: Look, waiting_keys: int) -> None:
-        listing, room = self._pane.listing, max(0, height - 4)
+    def lines(self, waiting_keys: int = 0) -> list[Line]:
+        (width, height), listing = self.size, self._pane.listing
+        room = max(0, height - 4)
         what = f"the first {counted(len(listing), 'row')}, as written " if listing else ""
         title = spread([(f" {self._source.address}", "heading")], [(f"  {what}", "dim")], width)
         body = self._pane.draw(width, room, True, ())[:room] if listing else []
         body += [[] for _ in range(room - len(body))]
-        status = progress_line(self._worker, "reading")
+        status = progress_line(self.worker, "reading")
         if waiting_keys:
             status.append((f" · {counted(waiting_keys, 'key')} will run when it opens", "dim"))
         footer: Line = [(" ↑↓←→", "key"), (" move ", "dim")] if listing else []
-        footer += [(self._settings.hint("quit", " {}"), "key"), (" quit", "dim")]
-        self.show([title, [("─" * width, "dim")], *body, status, footer][:height], width, look)
+        footer += [(self.settings.hint("quit", " {}"), "key"), (" quit", "dim")]
+        return [title, [("─" * width, "dim")], *body, status, footer][:height]

@@ -1,5 +1,6 @@
 """Turns a line's spans into what the terminal shows: colours by theme, and ASCII where that is asked for."""
 
+import os
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -7,10 +8,10 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
-from textual.strip import Strip
 
 from ersm.frontend import visible
 from ersm_tui.lines import Line
+from ersm_tui.settings import Settings
 
 # Dark keeps the terminal's background and palette. No style is told from the rest by colour alone.
 _DARK = {
@@ -68,6 +69,10 @@ class Look(NamedTuple):
     is_ascii: bool = False
     has_colour: bool = True
 
+    @classmethod
+    def of(cls, settings: Settings) -> "Look":
+        return cls(settings.theme, settings.ascii, "NO_COLOR" not in os.environ)
+
 
 @lru_cache(1024)
 def _style(look: Look, name: str) -> Style:
@@ -84,9 +89,9 @@ def _in_ascii(text: str) -> str:
     return text if text.isascii() else "".join(c if c.isascii() else "?" * cell_len(c) for c in text)
 
 
-def strip_of(line: Line, look: Look, width: int) -> Strip:
+def segments_of(line: Line, look: Look) -> list[Segment]:
     segments = []
     for name, spans in groupby(line, lambda span: span[1]):
         text = visible("".join(text for text, _ in spans))
         segments.append(Segment(_in_ascii(text) if look.is_ascii else text, _style(look, name)))
-    return Strip(segments).adjust_cell_length(width, _style(look, ""))
+    return segments

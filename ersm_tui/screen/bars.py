@@ -1,16 +1,17 @@
 """The lines above and below the panes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from ersm.frontend import ALL_ROWS, DELTA, rounded_text
+from ersm_tui.browser import Browser
 from ersm_tui.commands import perform
-from ersm_tui.layout import sides
 from ersm_tui.lines import Line, bar, line_width, share_text, spread, width_of, wrapped
 from ersm_tui.registry import COMMANDS
+from ersm_tui.screen.layout import sides
 from ersm_tui.tabs.tab import Tab
-from ersm_tui.widgets.view import BrowserView
 from ersm_tui.worker import Worker
 
 _ALWAYS_IN_FOOTER = ("back", "help", "quit")
@@ -18,7 +19,21 @@ _MESSAGE_LINES = 3
 _PROGRESS_WIDTH = 16
 
 
-class SearchBar(BrowserView):
+class Bar(ABC):
+    is_text = True  # rather than buttons, so that the mouse can select in it
+
+    def __init__(self, browser: Browser) -> None:
+        self.browser = browser
+
+    @abstractmethod
+    def lines(self) -> list[Line]: ...
+
+    def action_at(self, x: int, y: int) -> Callable[[], None] | None:
+        """What a click there does."""
+        return None
+
+
+class SearchBar(Bar):
     """The search and its count, what it implies, and the features' headlines. A click opens the search."""
 
     def lines(self) -> list[Line]:
@@ -49,9 +64,8 @@ class SearchBar(BrowserView):
             ]
         return [(f" also true: {slot.problem}", "dim")] if slot.problem else []
 
-    def clicked(self, x: int, y: int, is_double: bool) -> None:
-        if y == 0 and not self.browser.prompt:
-            self.act(partial(perform, self.browser, COMMANDS["search"]))
+    def action_at(self, x: int, y: int) -> Callable[[], None] | None:
+        return None if y or self.browser.prompt else partial(perform, self.browser, COMMANDS["search"])
 
 
 class _Button(NamedTuple):
@@ -59,22 +73,22 @@ class _Button(NamedTuple):
     act: Callable[[], None] | None = None
 
 
-class _ButtonBar(BrowserView):
+class _ButtonBar(Bar):
     """One line, whose parts can be clicked."""
 
-    ALLOW_SELECT = False
+    is_text = False
 
-    def buttons(self) -> list[_Button]:
-        raise NotImplementedError
+    @abstractmethod
+    def buttons(self) -> list[_Button]: ...
 
     def lines(self) -> list[Line]:
         return [[span for button in self.buttons() for span in button.spans]]
 
-    def clicked(self, x: int, y: int, is_double: bool) -> None:
+    def action_at(self, x: int, y: int) -> Callable[[], None] | None:
         for button in self.buttons():
-            if 0 <= x < line_width(button.spans) and button.act:
-                self.act(button.act)
-            x -= line_width(button.spans)
+            if (x := x - line_width(button.spans)) < 0:
+                return button.act
+        return None
 
 
 def _rule(width: int) -> _Button:
@@ -127,7 +141,7 @@ def _width(buttons: list[_Button]) -> int:
     return sum(line_width(button.spans) for button in buttons)
 
 
-class StatusBar(BrowserView):
+class StatusBar(Bar):
     """A message or the row under the cursor; then the way here, or the progress of slow work."""
 
     def lines(self) -> list[Line]:

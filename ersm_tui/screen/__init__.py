@@ -1,0 +1,1 @@
+"""The whole screen as lines of styled text, with no Textual."""
