@@ -6,8 +6,8 @@ import typer
 
 from ersm.cli import text
 from ersm.cli.flags import Csv, Json, Limit, OptionalSpace
-from ersm.cli.output import find_space, print_result
-from ersm.frontend import Rules, Source, tell, with_source
+from ersm.cli.output import BuildProgress, find_space, print_result
+from ersm.frontend import Source, tell, with_source
 
 _MIN_SIZE_HELP = "The fewest resources that follow a rule: a count or a percentage. The default is 10."
 _CONFIDENCE_HELP = "The least share of a premise's resources that follow the rule. The default is 0.9."
@@ -36,22 +36,15 @@ def rules(
     """List what goes with what, the strongest evidence first, and count the exceptions."""
     with source.open() as lattice:
         among = find_space(lattice, space)
-        found = lattice.rules(among, min_size, min_confidence, then, depth, broken, plain, basis, columns)
+        with BuildProgress():  # all searching, and so any refusal, comes before the first line is printed
+            found = lattice.rules(among, min_size, min_confidence, then, depth, broken, plain, basis, columns)
+            digest = found.digest(limit, folds=not (unfolded or as_json or as_csv))
         if as_json or as_csv:
-            shown = found if limit is None else found[:limit]
-            len(shown)  # a list that is too long is refused before any of it is printed
-            print_result(shown, as_json, as_csv, "rule")
-            is_cut = limit is not None and bool(found[limit : limit + 1])
+            print_result(found if limit is None else found[:limit], as_json, as_csv, "rule")
         else:
-            is_cut = _show(found, limit, not unfolded, "" if basis else "; try a lower --min-confidence or --min-size")
-    if is_cut:
+            text.show(digest.lines())
+            if not digest.rules and not digest.is_cut:
+                advice = "" if basis else "; try a lower --min-confidence or --min-size"
+                tell("no other rules; --unfolded shows those left out" if found else f"no rules{advice}")
+    if digest.is_cut:
         tell("there are more rules; --limit N lists more, and --json or --csv without it lists all")
-
-
-def _show(found: Rules, limit: int | None, folds: bool, advice: str) -> bool:
-    """Prints the rules as text, and returns whether they were cut."""
-    digest = found.digest(limit, folds)
-    text.show(digest.lines())
-    if not digest.rules and not digest.is_cut:
-        tell("no other rules; --unfolded shows those left out" if found else f"no rules{advice}")
-    return digest.is_cut
