@@ -31,7 +31,7 @@ def text_rows(lattice: Lattice, base: Space, before: str, lead: str, fragment: s
             lead + term, "dim" if card == 0 else "", aside=aside, card=card, value=f"{before}{lead}{visible(term)}, "
         )
 
-    exact, others = [], []
+    exact, others = list[Row](), list[Row]()
     if not is_name:
         others = [row(term, card, "text search") for term, card in lattice.find_text(base, text)]
     if is_name or lattice.counts.has_names:

@@ -8,6 +8,7 @@ from itertools import accumulate, groupby
 from ersm.frontend import TOTAL, Grid, Pivot, PivotColumn, Space, counted, rounded_text
 from ersm_tui.content.pivot import ShadedPivot, count_grid, lay_out
 from ersm_tui.content.rows import Row
+from ersm_tui.content.target import effect_style
 from ersm_tui.lines import Line, fit, follow, width_of
 from ersm_tui.panes.pane import Pane, Window, waiting_lines
 from ersm_tui.state.exploration import Exploration
@@ -198,7 +199,8 @@ class GridPane(Pane):
             style = "cursor" if (row, column) == cursor else "dim" if is_chance else "held" if is_total else ""
             shade = " " if is_total or column.minus else _shade(shaded, column, pivot.value(row, column, page))
             gap = " " * (width - needed + len(number) - len(number.lstrip()))
-            beside = [(difference, "dim" if is_chance else "heading"), (count, "dim")]
+            cell = pivot.cells.by_place.get((row, *column.heading, *page))
+            beside = [(difference, effect_style(cell.target) if cell and cell.target else ""), (count, "dim")]
             cells.append([(gap, ""), (number.lstrip(), style), (shade, "bar"), *beside])
         return width, cells
 
