@@ -89,6 +89,8 @@ class ReportPane(Pane):
     def turn_page(self, pages: int) -> None:
         if self._width:
             self._move_near(self._starts[self._cursor] + pages * max(_MOST_LINES, self._height - 2))
+        else:  # typed ahead of the first drawing, when no row has its lines yet
+            super().turn_page(pages)
 
     def draw(self, width: int, height: int, is_focused: bool, marks: Collection[Space]) -> list[Line]:
         if width != self._width:

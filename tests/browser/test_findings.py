@@ -167,6 +167,8 @@ async def test_a_long_finding_is_shown_whole(size, tmp_path):
     ]
     pd.DataFrame(rows, columns=[*names, "outcome"]).to_csv(tmp_path / "long.csv", index=False)
     async with browsing(tmp_path / "long.csv", size=size) as browser:
-        await browser.press("*", "=outcome=ok", "enter", "6", "d", "pagedown", "pageup")
+        await browser.press("*", "=outcome=ok", "enter", "6", "d", "pagedown")
+        assert browser.browser.tab.finding.card > 50
+        await browser.press("home", "down")
         assert browser.browser.tab.finding.card == 50
         assert size[0] < 40 or all(f"{name}=yes" in browser.text for name in names)
