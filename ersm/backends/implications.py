@@ -17,20 +17,25 @@ _WITNESSES = 256
 
 def inclusions(context: Context, selected: BitMap, concepts: Array, parts: Sequence[BitMap]) -> Ragged:
     """For each concept, the positions of the others whose parts hold all of its part of the selected resources."""
+    if not parts:
+        return Ragged.from_lists([])
     cards = integers(map(len, parts))
     shared = float(((cards / max(1, len(selected))) ** 2).sum())  # how many of the concepts two resources share
-    if shared * _CELLS_A_SUSPECT > len(selected):
+    if (shared + _row_length(context) / 8) * _CELLS_A_SUSPECT > len(selected):
         return _by_matrix(selected, parts, cards)
     return _by_witnesses(context, concepts, parts, cards)
+
+
+def _row_length(context: Context) -> int:
+    return 1 + int(context.cards.sum()) // len(context)
 
 
 def _by_witnesses(context: Context, concepts: Array, parts: Sequence[BitMap], cards: Array) -> Ragged:
     """Two resources of a concept refute nearly every inclusion, and bitmaps verify the rest."""
     count, position_of = len(concepts), np.full(len(context.schema), -1)
     position_of[concepts] = np.arange(count)
-    row_length = 1 + int(context.cards.sum()) // len(context)
     found = [NOTHING]
-    for batch in chunks(count, max(1, _ITEMS_AT_ONCE // row_length)):
+    for batch in chunks(count, max(1, _ITEMS_AT_ONCE // _row_length(context))):
         checkpoint()
         suspects = []
         for witness in (BitMap.min, BitMap.max):
