@@ -59,11 +59,10 @@ def _sliced(by_column: dict[str | int, list[int]], sliceable: set[str], most_row
     def classes(column: str | int) -> int:
         return math.ceil(len(by_column[column]) / slices[column]) + 1
 
-    while math.prod(map(classes, slices)) > most_rows:
-        widest = max((column for column in slices if column in sliceable), key=classes, default=None)
-        if widest is None or classes(widest) <= _LEAST_SLICE:
-            break
-        slices[widest] += 1
+    # One column is sliced as finely as it must be before the next, since each sliced one slows the query.
+    for column in sorted(sliceable.intersection(slices), key=lambda column: (-classes(column), column)):
+        while math.prod(map(classes, slices)) > most_rows and classes(column) > _LEAST_SLICE:
+            slices[column] += 1
     choices = (np.array_split(by_column[column], count) for column, count in slices.items())
     return [np.sort(np.concatenate(part)) for part in islice(product(*choices), limits.RANK_QUERIES + 1)]
 

@@ -22,7 +22,7 @@ from ersm.options import ReadOptions
 
 _TEXT_NAME = re.compile(r"(?i)\.[ct]sv(\.(gz|bz2|xz|zst))?$")
 _PARQUET_NAME = re.compile(r"(?i)\.(parquet|parq|pq)$")
-_BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _USUAL_PACKING = 5  # times smaller than the text
 
 
@@ -172,4 +172,4 @@ def _check_columns(files: TableFiles, options: ReadOptions) -> None:
 def _partition_cells(relative: Path) -> Iterator[tuple[str, str]]:
     for key, equals, value in (folder.partition("=") for folder in relative.parent.parts):
         if key and equals:
-            yield unquote(key), "" if value == _BLANK_PARTITION else unquote(value)
+            yield unquote(key), "" if value == BLANK_PARTITION else unquote(value)

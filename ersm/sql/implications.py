@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ersm.backends.bitmaps import Bitmaps
 from ersm.backends.protocols import Tally
 from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, integers
 from ersm.sql import syntax
@@ -23,6 +24,8 @@ from ersm.sql.sample import fetch_rows
 
 _GROUPED_BITS = 10  # so that a mask makes at most 1,024 groups
 _MOST_SAMPLED_CELLS = 2_000_000
+_MOST_SPREAD_ROWS = 100_000
+_FEW_COLUMNS = 2
 _MOST_WITNESSED = 200
 _LONGEST_FILTER = 20_000
 
@@ -30,6 +33,26 @@ _LONGEST_FILTER = 20_000
 class _Implied(NamedTuple):
     possibly: frozenset[int]
     surely: frozenset[int]
+
+
+class _Evidence(NamedTuple):
+    """What some rows tell of the inclusions."""
+
+    settled: Array  # a row of two concepts for each that is sure to hold
+    suspects: set[tuple[int, int]]  # those that the rows do not refute
+    unseen: Array  # the candidates that none of the rows has
+
+    def narrowing(self, earlier: "_Evidence") -> "_Evidence":
+        """What both samples tell together."""
+        was_unseen, is_unseen = set(earlier.unseen.tolist()), set(self.unseen.tolist())
+        suspects = {pair for pair in self.suspects if pair in earlier.suspects or pair[0] in was_unseen}
+        suspects |= {pair for pair in earlier.suspects if pair[0] in is_unseen}
+        settled = np.concatenate([earlier.settled, self.settled])
+        return _Evidence(settled, suspects, np.intersect1d(earlier.unseen, self.unseen))
+
+
+def _as_array(pairs: set[tuple[int, int]]) -> Array:
+    return np.array(list(pairs), np.int64).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -46,25 +69,42 @@ class Inclusions:
         """For each candidate, the positions of the others that every selected row with it also has."""
         if len(candidates) < 2:
             return Ragged.from_pairs(NOTHING, NOTHING, len(candidates))
-        sample = fetch_rows(self.relation, self.concepts, candidates, self.where, self._sample_size(candidates))
-        sample_tally, cards = sample.tally(()), self.tally.cards[candidates]
-        seen = np.flatnonzero(sample_tally.cards[candidates])
-        suspected = sample.implications((), candidates[seen], sample_tally)
-        sources, targets = seen[suspected.owners()], seen[suspected.items]
-        is_plausible = cards[targets] >= cards[sources]
-        sources, targets = sources[is_plausible], targets[is_plausible]
-
-        is_settled = sample_tally.cards[candidates[sources]] >= cards[sources]  # all of the source's rows were fetched
-        open_pairs = zip(
-            candidates[sources[~is_settled]].tolist(), candidates[targets[~is_settled]].tolist(), strict=True
-        )
-        holding = self._verified(set(open_pairs), np.delete(candidates, seen), candidates)
+        size = self._sample_size(candidates)
+        found = self._look_at(fetch_rows(self.relation, self.concepts, candidates, self.where, size), candidates)
+        if spread := self._spread_sample(found, candidates):
+            found = self._look_at(spread, candidates).narrowing(found)
+        holding = self._verified(found.suspects, found.unseen, candidates)
         position_of = np.zeros(len(self.tally.cards), np.int64)
         position_of[candidates] = np.arange(len(candidates))
-        more_sources, more_targets = position_of[np.array(list(holding), np.int64).reshape(-1, 2)].T
-        return Ragged.from_pairs(
-            np.append(sources[is_settled], more_sources), np.append(targets[is_settled], more_targets), len(candidates)
-        )
+        sources, targets = position_of[np.concatenate([found.settled, _as_array(holding)])].T
+        return Ragged.from_pairs(sources, targets, len(candidates))
+
+    def _look_at(self, sample: Bitmaps, candidates: Array) -> _Evidence:
+        cards, sample_tally = self.tally.cards, sample.tally(())
+        is_seen = sample_tally.cards[candidates] > 0
+        seen = candidates[is_seen]
+        implied = sample.implications((), seen, sample_tally)
+        pairs = np.column_stack([seen[implied.owners()], seen[implied.items]])
+        pairs = pairs[cards[pairs[:, 1]] >= cards[pairs[:, 0]]]
+        is_settled = sample_tally.cards[pairs[:, 0]] >= cards[pairs[:, 0]]  # all of the source's rows were fetched
+        return _Evidence(pairs[is_settled], {(x, y) for x, y in pairs[~is_settled].tolist()}, candidates[~is_seen])
+
+    def _spread_sample(self, found: _Evidence, candidates: Array) -> Bitmaps | None:
+        """Rows from all over the selection, and all rows of the rarest open concepts, if that may spare much work.
+
+        The first rows of a sorted table lack many concepts, and have much else in common.
+        """
+        cards, engine, unproven = self.tally.cards, self.relation.engine, found.suspects - self.proven
+        target_columns = {self.concepts.owners[target] for _, target in unproven}
+        most = min(_MOST_SPREAD_ROWS, _MOST_SAMPLED_CELLS // len(self.concepts.splits(candidates)))
+        is_drawn = engine.one_row_in(1 + 2 * self.tally.card // most)
+        if is_drawn is None or not (len(found.unseen) or len(target_columns) > _FEW_COLUMNS):
+            return None
+        sources = np.union1d(found.unseen, integers(source for source, _ in unproven)).astype(np.int64)
+        sources = sources[np.argsort(cards[sources], kind="stable")]
+        has_rare = self.concepts.has_any(sources[np.cumsum(cards[sources]) <= most // 2].tolist())
+        where = syntax.all_of([self.where, syntax.any_of([is_drawn, has_rare])])
+        return fetch_rows(self.relation, self.concepts, candidates, where, 2 * most, in_order=True)
 
     def _sample_size(self, candidates: Array) -> int:
         keys = len(self.concepts.splits(candidates))

@@ -63,7 +63,7 @@ def open_files(files: TableFiles, options: ReadOptions, notes: list[str], find_r
     try:
         if files.is_parquet and (columns := _plain_columns(files)):
             paths, rows = [str(path.absolute()) for path in files.paths], [each.num_rows for each in files.footers]
-            engine.show(paths, rows, columns, partitioned=any(files.partitions))
+            engine.show(paths, rows, columns, list(files.partitions[0]))
             relation, defaults = _relation(session, files, options), options
         else:
             relation, defaults = _copy(session, files, options, scratch, notes)
@@ -91,7 +91,7 @@ def _relation(session: Session, files: TableFiles, options: ReadOptions) -> Rela
 
 
 def _plain_columns(files: TableFiles) -> list[str] | None:
-    """The columns, if DuckDB gives the same names and cells as the reader of Parquet files."""
+    """The files' own columns, if DuckDB gives the same names and cells as the reader of Parquet files."""
     types: dict[str, Any] = {}
     for footer in files.footers:
         schema = footer.schema.to_arrow_schema()
@@ -113,7 +113,7 @@ def _plain_columns(files: TableFiles) -> list[str] | None:
         [part.partition("=")[0] for part in files.root.absolute().parts if "=" in part] if files.root and keys else []
     )
     taken = [name.lower() for name in (*names, *outer_keys, *RESERVED_NAMES, "__index_level_0__")]
-    return names if len(set(taken)) == len(taken) and column_names(names) == names else None
+    return list(types) if len(set(taken)) == len(taken) and column_names(names) == names else None
 
 
 def _is_extension(field: Any) -> bool:
@@ -156,7 +156,7 @@ def _copy(
     if not sum(rows):
         raise no_resources(files.name)
     assert isinstance(session.engine, ParquetFiles)
-    session.engine.show(paths, rows, list(stored.values()), partitioned=False)
+    session.engine.show(paths, rows, list(stored.values()))
     fields = {name: Field("list" if name in lists else "text", f"t.{column}") for name, column in stored.items()}
     position = Field("integer", f"t.{POSITION}")
     relation = Relation(session, files.name, VIEW, fields, (), None, stored, position, may_use_decimal_comma)

@@ -25,12 +25,14 @@ def fetch_rows(
     where: str,
     most: int,
     weight: str | None = None,
-    order: str = "",
+    in_order: bool = False,
 ) -> Bitmaps:
     """Up to `most` rows of a selection, with those of the `wanted` concepts that they have."""
     splits = concepts.splits(wanted)
     items, _ = syntax.aliased([*(relation.engine.fetched(split.key) for split in splits), weight or "1"], "ersm_")
     classes, weights = [Classes(split) for split in splits], [np.empty(0)]
+    # Under a bare LIMIT, DuckDB scans on one thread.
+    order = f" ORDER BY {relation.position.key}" if in_order and relation.position else ""
     sql = f"SELECT {', '.join(items)} {relation.rows(where)}{order}{relation.engine.page(0, most)}"
     for *keys, batch_weights in relation.session.column_batches(sql):
         for split_classes, column in zip(classes, keys, strict=True):
@@ -69,8 +71,7 @@ class SmallSelections:
         if likely_card >= self._most_rows:
             return None
         everything = np.arange(len(self._concepts.schema))
-        order = f" ORDER BY {', '.join(self._relation.order())}"  # a bare LIMIT would scan on one thread
-        rows = fetch_rows(self._relation, self._concepts, everything, where, self._most_rows + 1, self._weight, order)
+        rows = fetch_rows(self._relation, self._concepts, everything, where, self._most_rows + 1, self._weight, True)
         if not 0 < len(rows.context) <= self._most_rows:
             return None
         self._latest = label, rows

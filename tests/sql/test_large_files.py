@@ -16,6 +16,7 @@ import ersm
 from ersm.core import limits
 from ersm.core.scratch import Scratch
 from ersm.readers.tables import pieces
+from ersm.sql import implications
 from ersm.sql.engines.parquet import ParquetFiles
 from tests.comparison import compare
 from tests.conftest import PENGUINS, SAMPLES, refusal, run, run_json, run_process
@@ -203,3 +204,22 @@ def test_a_ranking_in_slices_equals_the_one_in_memory(plain, tmp_path, monkeypat
     assert any("APPROX_COUNT_DISTINCT" in sql for sql in queries())
     assert len(expected) > 3 and [(f.view, f.card) for f in found] == [(f.view, f.card) for f in expected]
     assert [(f.z, f.p) for f in found] == [pytest.approx((f.z, f.p)) for f in expected]
+
+
+def test_successors_in_a_sorted_file(tmp_path, monkeypatch, queries):
+    """Its first rows lack most concepts, and one late row breaks an inclusion."""
+    monkeypatch.setattr(ParquetFiles, "cells_in_memory", 0)
+    monkeypatch.setattr(implications, "_MOST_SPREAD_ROWS", 400)
+    rng = random.Random(4)
+    shops = sorted(min(rng.randrange(40), rng.randrange(40)) for _ in range(8000))
+    table = {
+        "shop": [f"s{shop}" for shop in shops],
+        "town": [f"t{shop // 2 if row != 7000 else 0}" for row, shop in enumerate(shops)],
+        "half": [["early", "late"][shop > 10] for shop in shops],
+        "kind": [rng.choice("abc") if shop % 5 else "a" for shop in shops],
+    }
+    pq.write_table(pa.table(table), path := tmp_path / "t.parquet")
+    with ersm.open(path, engine="duckdb", show_sql=True) as found:
+        for text in ("", "half=late", "kind=b"):
+            same_step(found, ersm.open(path), text)
+    assert any("HASH(" in sql for sql in queries())

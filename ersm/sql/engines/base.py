@@ -177,6 +177,10 @@ class SqlEngine(ABC):
     def count_if(self, condition: str) -> str:
         return f"COUNT(*) FILTER (WHERE {condition})"
 
+    def one_row_in(self, count: int) -> str | None:
+        """A condition that about one row in `count` meets, for an engine on which a sample can spare a costly query."""
+        return None
+
     def distinct_estimate(self, keys: Sequence[str]) -> str | None:
         """An aggregate for about how many combinations these keys have, if the engine has a cheap one."""
         return None

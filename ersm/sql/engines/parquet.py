@@ -4,11 +4,13 @@ import glob
 import os
 import threading
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from ersm.core import limits
 from ersm.core.errors import ErsmError
 from ersm.core.scratch import Scratch
+from ersm.readers.table_files import BLANK_PARTITION
 from ersm.sql.address import Address
 from ersm.sql.engines.duckdb import NO_EXTENSIONS, DuckDB
 from ersm.sql.field import Field
@@ -33,8 +35,8 @@ class ParquetFiles(DuckDB):
     def most_merged_cells(self) -> int:
         return limits.ON_DISK_MERGED_CELLS
 
-    def show(self, paths: Sequence[str], rows: Sequence[int], columns: Sequence[str], partitioned: bool) -> None:
-        """Makes the view of some `columns` of these files, each of which has so many `rows`."""
+    def show(self, paths: Sequence[str], rows: Sequence[int], columns: Sequence[str], keys: Sequence[str] = ()) -> None:
+        """Makes the view: `columns` of these files, which have so many `rows` each, and their partitions' `keys`."""
         import duckdb
 
         config: dict[str, Any] = NO_EXTENSIONS | {
@@ -45,17 +47,17 @@ class ParquetFiles(DuckDB):
             "allocator_flush_threshold": "16MB",
         }
         patterns = ", ".join(self.string(glob.escape(path)) for path in paths)
-        hive = f"hive_partitioning = {partitioned}, hive_types_autocast = false"
+        hive = f"hive_partitioning = {bool(keys)}, hive_types_autocast = false"
         files = (
             f"READ_PARQUET([{patterns}], filename = 'ersm_file', file_row_number = true, union_by_name = true, {hive})"
         )
         first = "1"
         if len(paths) > 1:
-            firsts = [1]
-            for count in rows[:-1]:
-                firsts.append(firsts[-1] + count)
+            firsts = list(accumulate(rows[:-1], initial=1))
             first = f"{firsts}[LIST_POSITION([{', '.join(map(self.string, paths))}], ersm_file)]"
-        selected = ", ".join([*map(self.name, columns), f"file_row_number + {first} AS {POSITION}"])
+        # Only recent versions of DuckDB know Hive's name for a missing cell.
+        partitions = (f"NULLIF({key}, '{BLANK_PARTITION}') AS {key}" for key in map(self.name, keys))
+        selected = ", ".join([*map(self.name, columns), *partitions, f"file_row_number + {first} AS {POSITION}"])
         self._database = duckdb.connect(config=config)
         try:
             self._database.execute(
@@ -80,3 +82,6 @@ class ParquetFiles(DuckDB):
     def field(self, column: str, declared: str, zone: str) -> Field:
         """Parquet has no collations. A bare column lets DuckDB skip row groups and partitions."""
         return Field("text", column) if declared == "VARCHAR" else super().field(column, declared, zone)
+
+    def one_row_in(self, count: int) -> str | None:
+        return f"HASH(t.{POSITION}) % {count} = 0"
