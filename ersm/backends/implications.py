@@ -27,7 +27,7 @@ def inclusions(context: Context, selected: BitMap, concepts: Array, parts: Seque
 
 
 def _row_length(context: Context) -> int:
-    return 1 + int(context.cards.sum()) // len(context)
+    return 1 + int(context.cards.sum()) // max(1, len(context))
 
 
 def _by_witnesses(context: Context, concepts: Array, parts: Sequence[BitMap], cards: Array) -> Ragged:
