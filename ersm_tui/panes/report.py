@@ -36,7 +36,8 @@ class ReportPane(Pane):
         self._left_at: dict[object, tuple[str, int]] = {}  # the text and the place of the row last moved to
         self._blocks: list[list[Line]] = []  # each row's lines, at `_width`
         self._starts = [0]
-        self._cursor = self._first = self._width = self._height = 0
+        self._width: int | None = None  # None until these rows have been drawn
+        self._cursor = self._first = self._height = 0
 
     @property
     def row(self) -> Row | None:
@@ -58,7 +59,7 @@ class ReportPane(Pane):
         """The cursor returns to where it was left in rows of that name, or else to the first stop from `start`."""
         if name != self._name:
             self._name, self._first = name, 0
-        self._rows, self._width = rows, 0
+        self._rows, self._width = rows, None
         self._stops = [at for at, row in enumerate(rows) if row.go or row.fold or row.value]
         text, place = self._left_at.get(name, (None, start))
         same = [at for at in self._stops if rows[at].text == text]
@@ -78,7 +79,7 @@ class ReportPane(Pane):
         self._first = max(self._first, self._starts[min(self._cursor, len(self._starts) - 1)] - self._height // 2)
 
     def _move_near(self, line: int) -> None:
-        if self._stops and self._width:
+        if self._stops and self._width is not None:
             self._move_to(
                 min(self._stops, key=lambda at: max(self._starts[at] - line, line - self._starts[at + 1] + 1, 0))
             )
@@ -87,7 +88,7 @@ class ReportPane(Pane):
         self._move_near(self._first + y)
 
     def turn_page(self, pages: int) -> None:
-        if self._width:
+        if self._width is not None:
             self._move_near(self._starts[self._cursor] + pages * max(_MOST_LINES, self._height - 2))
         else:  # typed ahead of the first drawing, when no row has its lines yet
             super().turn_page(pages)

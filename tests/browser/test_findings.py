@@ -118,6 +118,12 @@ async def test_those_that_could_be_chance_stand_apart():
         assert (above.count("–"), below.count("–")) == (len(found) - doubtful, doubtful)
 
 
+async def test_a_screen_of_one_column():
+    async with browsing(PENGUINS, size=(1, 12)) as browser:
+        await browser.press(*MASS)
+        assert browser.browser.tab.finding.card == ranked()["findings"][0]["card"]
+
+
 async def test_a_target_that_does_not_vary_here_says_so():
     async with browsing(PENGUINS) as browser:
         assert "does not vary here" in await browser.press("*", "=gentoo", "enter", "/", "=gentoo", "enter", "6")
