@@ -22,6 +22,7 @@ PARTS = [
     "reading",
     "findings",
     "rules",
+    "large_tables",
 ]
 
 if __name__ == "__main__":

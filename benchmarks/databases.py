@@ -49,9 +49,9 @@ class OneCountATest:
         found = []
         for x in (x for x in self.attributes if x not in closed and self.count(closed | {x})):
             for other in list(found):
-                own, theirs, both = (self.count(closed | more) for more in ({x}, other, other | {x}))
-                if both == own:
-                    if own == theirs:
+                with_x, theirs, both = (self.count(closed | more) for more in ({x}, other, other | {x}))
+                if both == with_x:
+                    if with_x == theirs:
                         found[found.index(other)] = other | {x}
                     break
                 if both == theirs:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 
 from ersm.cli import building, exporting, findings, grid, operations, rules, searching, similar
+from ersm.cli.status import status_line
 from ersm.frontend import Version, new_app, on_query, tell
 
 COMMANDS: list[Callable[..., None]] = [
@@ -43,4 +44,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     on_query(tell)
-    app(prog_name="ersm")
+    with status_line():
+        app(prog_name="ersm")

@@ -13,6 +13,7 @@ from ersm.backends.protocols import GridGroups, Groups, Label, MergedRows, Page,
 from ersm.core import limits
 from ersm.core.arrays import Array, Ragged, chunks
 from ersm.core.errors import ErsmError
+from ersm.core.progress import report
 from ersm.model.context import Context, Order
 from ersm.model.schema import Schema
 from ersm.model.scope import Between, Clause, Has, Named, Scope, Test
@@ -136,6 +137,7 @@ class SqlCounts:
         return {}
 
     def tally(self, label: Label) -> Tally:
+        report("counting")
         where = self.selecting(label)
         rows = self._small.around(label) or self._small.fetch(label, where, self.watch.likely_card(self.scope, label))
         if rows:

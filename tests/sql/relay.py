@@ -44,6 +44,6 @@ class Relay:
         _end(self._listener)
 
 
-def _end(own):
-    with own, suppress(OSError):
-        own.shutdown(socket.SHUT_RDWR)
+def _end(connection):
+    with connection, suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)

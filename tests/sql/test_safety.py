@@ -20,6 +20,7 @@ from ersm.sql.opening import session_for
 from tests.conftest import command, refusal, run, run_json
 from tests.sql.conftest import on
 from tests.sql.relay import Relay
+from tests.terminal import Terminal
 
 FRUIT = pa.table({"kind": ["apple", "pear", "apple", "fig"], "colour": ["red", "green", "green", "green"]})
 WITH_PASSWORDS = on("postgresql", "mysql")
@@ -171,3 +172,12 @@ def test_a_half_read_result_blocks_nothing(database, live):
     assert sum(1 for _ in resources) == 19_999
     assert next(lattice.root.resources(start=7)).id == "7"
     assert lattice.search("is_odd=no").card == 10_000
+
+
+@on("sqlite")
+def test_a_slow_command_says_what_it_is_doing(database):
+    with Terminal(command("info", database.url, "--table", database.view(endless_query(database)))) as terminal:
+        terminal.wait_for("reading columns 0%… 2 s")
+        terminal.send("\x03")
+        terminal.wait_for("ersm: interrupted")
+        assert "reading columns" not in terminal.text

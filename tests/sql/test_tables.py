@@ -149,9 +149,9 @@ def test_names_and_values_stay_text(database, live):
     same_concepts(found, expected)
     same_step(found, expected, "")
     assert list(found.root.resources()) == list(expected.root.resources())
-    own = [name for name in expected.schema.names if name.startswith("it's=")]
-    assert {"it's=a", "it's=A", "it's=ä"} < set(own)
-    for part in [own[:7:2], own[1:7:2], own[7::2], own[8::2]]:
+    odd_names = [name for name in expected.schema.names if name.startswith("it's=")]
+    assert {"it's=a", "it's=A", "it's=ä"} < set(odd_names)
+    for part in [odd_names[:7:2], odd_names[1:7:2], odd_names[7::2], odd_names[8::2]]:
         same_counts(found, expected, ["|".join(part), "!true"])
 
 
