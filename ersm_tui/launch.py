@@ -1,6 +1,5 @@
 """The `ersm-tui` command."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable
@@ -113,6 +112,5 @@ def main() -> None:
     if len(sys.argv) < 2:
         print(_HOW_TO_START, file=sys.stderr)
         sys.exit(2)
-    gc.disable()  # loading makes many objects and no garbage
     on_query(QUERIES.append)
     app(prog_name="ersm-tui")

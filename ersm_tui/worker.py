@@ -7,13 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ersm.frontend import Cancellation, Cancelled, ErsmError, describe, reporting_to
 
 T = TypeVar("T")
 _NO_KEY = object()
+_OPTIONAL_DELAY = 0.03  # seconds, in which the screen is painted without a rival for the interpreter
 
 
 class Progress(NamedTuple):
@@ -27,6 +28,7 @@ class _Job:
     slot: Slot[Any]
     started: float = field(default_factory=time.monotonic)
     cancellation: Cancellation = field(default_factory=Cancellation)
+    dropped: Event = field(default_factory=Event)
     progress: Progress | None = None
 
     def report(self, task: str, fraction: float | None) -> None:
@@ -75,6 +77,7 @@ class Worker:
     def drop(self, slot: Slot[Any]) -> None:
         if job := self.pending.pop(slot, None):
             job.cancellation.cancel()
+            job.dropped.set()
 
     def drop_all(self) -> None:
         """Stops all unfinished work. What the screen still needs will be asked for again."""
@@ -96,7 +99,7 @@ class Worker:
 
     def _work(self) -> None:
         while job := self._queue.get():
-            if not job.cancellation.cancelled:
+            if not job.dropped.wait(_OPTIONAL_DELAY if job.slot.is_optional else 0):
                 self._run(job)
 
     def _run(self, job: _Job) -> None:

@@ -110,7 +110,7 @@ def wider_steps(space: Space, terms: Sequence[str], limit: int | None = None) ->
 
     A predecessor is taken without its trivial concepts, so that its name selects it.
     """
-    home, found = space.lattice, {}
+    home, found = space.lattice, dict[Space, Wider]()
     for term in terms:
         without = home.whole.search([other for other in terms if other != term])
         if without.card > space.card:

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand
@@ -102,7 +102,17 @@ class _Command(TyperCommand):
             if count > 1 and not (flag.multiple or getattr(flag, "is_flag", True) or ctx.resilient_parsing):
                 with clean_exit():
                     raise ErsmError(f"{flag.opts[0]} is given {count} times, but takes one value")
+        annotations = self.callback.__annotations__
+        for flag in self.get_params(ctx):
+            is_text = get_args(annotations.get(flag.name or ""))[:1] in ((str,), (str | None,))
+            flag.process_value = functools.partial(_process_value, flag, is_text)  # type: ignore[method-assign]
         return super().parse_args(ctx, args)
+
+
+def _process_value(flag: Any, is_text: bool, ctx: Any, value: Any) -> Any:
+    """Passes a text, or a plain default, as it is. To convert any value, Typer loads pydantic, which is slow."""
+    is_default = not flag.required and value is flag.default and isinstance(value, int | float | None)
+    return value if is_default or (is_text and isinstance(value, str)) else type(flag).process_value(flag, ctx, value)
 
 
 class _App(typer.Typer):

@@ -52,7 +52,7 @@ class Loading:
     def browser(self) -> Browser | None:
         """A new browser, once the source is open."""
         state = self.opening.value
-        return state and new_browser(state, self._source, self.settings, self.worker, self._tab)
+        return new_browser(state, self._source, self.settings, self.worker, self._tab) if state else None
 
     def lines(self, waiting_keys: int = 0) -> list[Line]:
         (width, height), listing = self.size, self._pane.listing

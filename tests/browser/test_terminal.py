@@ -57,12 +57,12 @@ def test_control_z_suspends_and_the_screen_comes_back():
         assert not terminal.is_restored and terminal.quit() == 0
 
 
-# Textual loads only once the file `go` is there.
+# Textual and pydantic load only once the file `go` is there.
 HELD_BACK = """
 import os, sys, time, ersm_tui.launch
 class Gate:
     def find_spec(self, name, *_):
-        while name == "textual" and not os.path.exists("go"):
+        while name in ("textual", "pydantic") and not os.path.exists("go"):
             time.sleep(0.01)
 sys.meta_path.insert(0, Gate())
 ersm_tui.launch.main()
