@@ -194,6 +194,20 @@ def test_refusals(arguments, message):
     assert message in refusal(arguments[0], PENGUINS, *arguments[1:])
 
 
+@pytest.mark.parametrize("scale", [1e200, 1e-200])
+def test_numbers_that_cannot_be_squared(scale):
+    lattice = ersm.open(pd.DataFrame({"side": ["a", "b"] * 20, "y": np.arange(1, 41) * scale}))
+    with pytest.raises(ersm.ErsmError, match="too large or too small"):
+        lattice.rank(lattice.root, "y")
+    assert lattice.compare(lattice.search("a")).measures == [
+        ("y", pytest.approx(20 * scale), pytest.approx(21 * scale), None)
+    ]
+
+
+def test_a_least_size_beyond_the_population():
+    assert run_json("rank", PENGUINS, "--target", "Gentoo", "--min-size", 10**20)["findings"] == []
+
+
 def test_search_with_a_target():
     frame = pd.read_csv(PENGUINS)
     masses, command = frame.groupby("island")["body_mass_g"], ("search", PENGUINS, "Biscoe", "--target", "body_mass_g")

@@ -1,5 +1,7 @@
 """`compare`: what tells two sets of resources apart."""
 
+import math
+
 import numpy as np
 
 from ersm.backends.protocols import Counts
@@ -10,7 +12,7 @@ from ersm.explore.space import Space
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.comparison import Comparison, ConceptDifference, MeasureDifference, Side, defining_concepts
 from ersm.model.scope import Has, Scope, any_of, not_all_of
-from ersm.model.variable import SquaredDeviation
+from ersm.model.variable import SquaredDeviation, can_be_squared
 from ersm.stats.hypergeometric import log_fisher
 from ersm.stats.inference import Sample, benjamini_hochberg, welch
 
@@ -84,8 +86,14 @@ def _concept_differences(space: Space, in_a: Array, in_b: Array, card_a: int, ca
 def _samples(counts: Counts, names: list[str]) -> list[Sample]:
     totals = counts.totals((), names)
     means = [total.least if total.least == total.greatest else total.sum / (total.known or 1) for total in totals]
-    squares = counts.totals((), [SquaredDeviation(*pair) for pair in zip(names, means, strict=True)])
-    return [Sample(total.known, mean, square.sum) for total, mean, square in zip(totals, means, squares, strict=True)]
+    spread = {
+        name: SquaredDeviation(name, mean)
+        for name, mean, total in zip(names, means, totals, strict=True)
+        if can_be_squared(total.least, total.greatest)
+    }
+    squares = {name: total.sum for name, total in zip(spread, counts.totals((), list(spread.values())), strict=True)}
+    samples = zip(names, totals, means, strict=True)
+    return [Sample(total.known, mean, squares.get(name, math.nan)) for name, total, mean in samples]
 
 
 def _measure_differences(only_a: Counts, only_b: Counts, columns: ColumnConcepts) -> list[MeasureDifference]:

@@ -37,8 +37,8 @@ class Searcher:
     """
 
     def __init__(self, terms: Terms, cards: Array, sums: Array, min_size: int, depth: int, gain: float | None) -> None:
-        self._terms, self._min_size, self._deepest, self._gain = terms, min_size, depth, gain
         self._population = int(cards.sum())
+        self._terms, self._min_size, self._deepest, self._gain = terms, min(min_size, self._population + 1), depth, gain
         positive = np.maximum(sums, 0)
         scores = positive * positive / cards
         self._settings = np.array([np.abs(sums).sum() + 1, scores.sum() + 1, 0]) / 2**61

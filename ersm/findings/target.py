@@ -16,7 +16,7 @@ from ersm.findings.columns import ColumnConcepts
 from ersm.findings.population import Effect, Population
 from ersm.model.names import Concept, find_column, quoted, require_column, unquoted
 from ersm.model.scope import Has, any_of
-from ersm.model.variable import Indicator, SquaredDeviation, Variable
+from ersm.model.variable import Indicator, SquaredDeviation, Variable, can_be_squared
 
 _MEAN = re.compile(r"mean\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
 _POPULATIONS_KEPT = 16
@@ -139,10 +139,14 @@ def _named_column(lattice: Owner, text: str) -> str | None:
 
 
 def _mean_target(lattice: Owner, columns: ColumnConcepts, column: str) -> Target:
-    total, around_half = lattice.counts.totals((), [column, SquaredDeviation(column, 0.5)])
-    is_rate = around_half.least == around_half.greatest == 0.25  # every number is 0 or 1
+    (total,) = lattice.counts.totals((), [column])
     if not total.known:
         raise ErsmError(f"{column!r} holds no numbers, so it cannot be a target")
+    if not can_be_squared(total.least, total.greatest):
+        raise ErsmError(f"the numbers of {column!r} are too large or too small to square; give them another unit")
+    is_rate = {total.least, total.greatest} <= {0, 1}
+    if is_rate:
+        is_rate = lattice.counts.totals((), [SquaredDeviation(column, 0.5)])[0].least == 0.25  # none lies between
     one = lattice.schema.finder.exact.get(Concept(column, "1").name)
     if is_rate and one is not None and len(columns.values[column]) == 2:
         return _rate_target(lattice, columns, [lattice.schema.names[one]])

@@ -24,6 +24,12 @@ class SquaredDeviation:
 Variable = str | Indicator | SquaredDeviation  # a string names a column of numbers
 
 
+def can_be_squared(least: float, greatest: float) -> bool:
+    """Whether the squared deviations of numbers in this range neither overflow nor vanish."""
+    size = max(abs(least), abs(greatest))
+    return size == 0 or 1e-130 < size < 1e130
+
+
 def known_scope(variable: Variable) -> Scope:
     """Selects the resources for which the variable has a number."""
     if isinstance(variable, Indicator):

@@ -50,7 +50,7 @@ def welch(a: Sample, b: Sample) -> tuple[float, float] | None:
     """|t| and the two-sided p that two samples have one mean. None if they are too small, or all alike."""
     from scipy.special import stdtr
 
-    if min(a.size, b.size) < 2:
+    if min(a.size, b.size) < 2 or math.isnan(a.squares + b.squares):
         return None
     variance = a.variance_of_mean + b.variance_of_mean
     if variance == 0:
