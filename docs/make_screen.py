@@ -11,8 +11,10 @@ from tests.conftest import PENGUINS
 
 
 async def screen() -> str:
-    async with browsing(PENGUINS, size=(110, 26)) as browser:
+    async with browsing(PENGUINS, size=(120, 26)) as browser:
         await browser.press("/", "=gentoo", "enter")
+        for _ in range(6):  # folds the columns that are open, from the top
+            await browser.press("h", "j")
         await browser.pilot.pause()
         return str(browser.app.export_screenshot(title="ersm-tui samples/penguins.csv"))
 

@@ -77,11 +77,6 @@ def abbreviated(name: str, width: int, others: Collection[str]) -> str:
     return initials if 1 < cell_len(initials) <= width else cut(name, width)
 
 
-def share_text(share: float) -> str:
-    """A percentage that is 0% or 100% only when that is exact."""
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
 def fit(text: str, width: int, right: bool = False) -> str:
     shown = cut(text, width)
     gap = " " * (width - cell_len(shown))

@@ -73,3 +73,8 @@ def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
                 uses[name] += 1
             names[position] = f"{name} #{uses[name]}"
     return names
+
+
+def share_text(share: float) -> str:
+    """A percentage that is 0% or 100% only when that is exact."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -117,10 +117,8 @@ class Wording:
             if column not in self._always_constant and not self._is_told_by_concepts(column, value)
         }
         added = self._naming.telling(set(space.intent) - self._schema.above(asked))
-        return [
-            *constants.values(),
-            *self.concepts(c for c in added if self._schema.concepts[c].column not in constants),
-        ]
+        concepts = self.concepts(c for c in added if self._schema.concepts[c].column not in constants)
+        return sorted([*constants.values(), *concepts], key=lambda name: name.endswith("=0"))  # a zero says least
 
     def always_true(self) -> list[str]:
         """The columns that have one value in the whole data set."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ersm.backends.protocols import Label
 from ersm.core.results import Record, Result, table_lines
-from ersm.core.text import counted, rounded_text
+from ersm.core.text import counted, rounded_text, share_text
 from ersm.explore.space import Space
 from ersm.findings.columns import ColumnConcepts
 from ersm.model.scope import Has, any_of
@@ -196,7 +196,7 @@ class Comparison(Result):
     def _row(self, difference: Difference) -> list[str]:
         concept, folded = difference
         sides = ((concept.a, self.a.card), (concept.b, self.b.card))
-        shares = [f"{count:,} {share_text(count, card):>4}" for count, card in sides]
+        shares = [f"{count:,} {share_text(count / card):>4}" for count, card in sides]
         name = concept.concept + (f" (+{len(folded)} alike)" if folded else "")
         return [*shares, lift_text(concept.lift), p_text(concept.q), _marked(name, concept.q)]
 
@@ -210,12 +210,6 @@ def _is_even(hits_a: int, size_a: int, hits_b: int, size_b: int) -> bool:
         return True
     pooled = (hits_a + hits_b) / (size_a + size_b)
     return (hits_a / size_a - hits_b / size_b) ** 2 <= _CLEAR_Z**2 * pooled * (1 - pooled) * (1 / size_a + 1 / size_b)
-
-
-def share_text(count: int, card: int) -> str:
-    """A percentage that reads as none or all only when it is."""
-    percent = round(100 * count / card)
-    return "<1%" if count and not percent else ">99%" if percent == 100 and count < card else f"{percent}%"
 
 
 def lift_text(lift: float | None) -> str:

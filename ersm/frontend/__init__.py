@@ -10,7 +10,7 @@ from ersm.core.errors import Cancelled, ErsmError, describe, suggestions
 from ersm.core.files import replacing
 from ersm.core.progress import report, reporting_to
 from ersm.core.results import Record, Result, table_lines
-from ersm.core.text import counted, natural_key, number_text, rounded_text, visible
+from ersm.core.text import counted, natural_key, number_text, rounded_text, share_text, visible
 from ersm.diagram.diagram import Diagram
 from ersm.diagram.layout import arrange
 from ersm.explore.condition import parse_condition
@@ -124,6 +124,7 @@ __all__ = [
     "reporting_to",
     "require_column",
     "rounded_text",
+    "share_text",
     "split_outside_quotes",
     "split_terms",
     "store",

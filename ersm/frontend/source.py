@@ -19,7 +19,7 @@ from ersm.options import ReadOptions
 if TYPE_CHECKING:
     from ersm.readers.first_rows import FirstRows
 
-_SMALL_FILE = 1 << 18  # bytes
+_SMALL_FILE, _SMALL_TEXT = 1 << 18, 1 << 22  # bytes; plain text is read far more quickly than a workbook
 READING_FLAGS = [field for field in fields(ReadOptions) if field.metadata]
 
 
@@ -75,7 +75,8 @@ class Source:
         """Whether it is a large file, a folder or a database, rather than an index, a small file or a pipe."""
         path = Path(self.address)
         if os.path.isfile(path):
-            return path.stat().st_size > _SMALL_FILE and not container.is_index(path)
+            small = _SMALL_TEXT if path.suffix.lower() in (".csv", ".tsv", ".txt", ".dat") else _SMALL_FILE
+            return path.stat().st_size > small and not container.is_index(path)
         return self.folder is not None or "://" in self.address or "*" in self.address
 
     @property

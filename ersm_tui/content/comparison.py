@@ -16,9 +16,10 @@ from ersm.frontend import (
     lift_text,
     p_text,
     rounded_text,
+    share_text,
 )
 from ersm_tui.content.rows import Fold, Row
-from ersm_tui.lines import Line, bar, share_text
+from ersm_tui.lines import Line, bar
 from ersm_tui.state.exploration import Exploration, Terms
 
 _MOST_DOUBTFUL = 50

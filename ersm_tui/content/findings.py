@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ersm.frontend import Finding, Findings, counted, p_text
+from ersm.frontend import Finding, Findings, counted, p_text, share_text
 from ersm_tui.content.rows import Row
 from ersm_tui.content.target import span_text
-from ersm_tui.lines import Line, bar, share_text
+from ersm_tui.lines import Line, bar
 from ersm_tui.state.exploration import Exploration
 
 OPTIONS = "options"  # the value of the row that shows them

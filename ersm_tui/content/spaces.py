@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ersm.frontend import Array, Space, Spaces, counted, integers, natural_key, rounded_text
+from ersm.frontend import Array, Space, Spaces, counted, integers, natural_key, rounded_text, share_text
 from ersm_tui.content.rows import Row, Section
 from ersm_tui.content.target import space_order
-from ersm_tui.lines import share_text
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.memory import Memory
 

@@ -39,8 +39,10 @@ def _with_missing(line: Line, missing: int, width: int) -> Line:
 def _histogram(shape: Shape, missing: int, width: int) -> Line:
     tallest = max(shape.counts) or 1
     bars = "".join(_LEVELS[max(count > 0, round(7 * count / tallest))] for count in shape.counts)
-    line = [(f"{shape.low:>3} ", "dim"), (bars, "bar"), (f" {shape.high}", "dim")]
-    return _with_missing(line, missing, width) if line_width(line) <= width else [(bars, "bar")]
+    line = [(f"{shape.low:>4} ", "dim"), (bars, "bar"), (f" {shape.high}", "dim")]
+    if line_width(line) <= width:
+        return _with_missing(line, missing, width)
+    return [(bars, "bar")] if len(bars) <= width else []
 
 
 def _commonest(values: Sequence[tuple[str, int]], in_all: int, missing: int, width: int) -> Line:
@@ -51,9 +53,11 @@ def _commonest(values: Sequence[tuple[str, int]], in_all: int, missing: int, wid
         count = f": {card:,}" if value[-1:].isdigit() else f" {card:,}"
         more = len(f" +{in_all - shown - 1:,}") if shown + 1 < in_all else 0
         room = width - line_width(line) - len(count) - (2 + more if shown else 0)
+        if not shown and room < min(3, width_of(value)):
+            return [(cut(value, width), "")]
         if shown and width_of(value) > room:
             break
-        line += [(("  " if shown else "") + cut(value, max(3, room)), ""), (count, "dim")]
+        line += [(("  " if shown else "") + cut(value, room), ""), (count, "dim")]
         shown += 1
     if shown < in_all and line_width(line) + len(f" +{in_all - shown:,}") <= width:
         line.append((f" +{in_all - shown:,}", "dim"))

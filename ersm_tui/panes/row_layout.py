@@ -10,6 +10,7 @@ from ersm_tui.lines import Line, abbreviated, bar, cut, fit_line, line_width, li
 
 _NAME_ROOM = 20  # below this, bars give way, and then lift to other columns
 _SMALLEST_ASIDE = 8
+_OFF_SCALE = 1.000001  # sums of weights may differ in their last digits
 
 
 class _Figure(NamedTuple):
@@ -92,16 +93,21 @@ def _figures(listing: Listing, width: int, largest_card: int) -> list[_Figure]:
     size = max(3, min(12, width // 9))
     figures = [_Figure("rows", max(4, len(f"{max(most, largest_card):,}")), lambda row: [(f"{row.card:,}", "")])]
     if most:
-        figures.append(_Figure("", size, lambda row: [(bar((row.card or 0) / most, size), "bar")], is_bar=True))
+        figures.append(_Figure("", size, lambda row: _bar((row.card or 0) / most, size, "bar"), is_bar=True))
     if heaviest:
         if width >= 48:
             room = max(6, len(rounded_text(heaviest)))
             figures.append(_Figure("weight", room, lambda row: [(rounded_text(row.weight or 0), "")]))
         title = "" if width >= 48 else "wt "
-        figures.append(_Figure(title, size, lambda row: [(bar((row.weight or 0) / heaviest, size), "weight")], True))
+        figures.append(_Figure(title, size, lambda row: _bar((row.weight or 0) / heaviest, size, "weight"), True))
     for at, column in enumerate(listing.columns):
         figures.append(_Figure(column.title, column.width, partial(_feature_cell, at)))
     return figures
+
+
+def _bar(share: float, size: int, style: str) -> Line:
+    """A space that is wider than here is off the scale, and has none."""
+    return [(bar(share if share < _OFF_SCALE else 0, size), style)]
 
 
 def _feature_cell(at: int, row: Row) -> Line:

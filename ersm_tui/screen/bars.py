@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ersm.frontend import ALL_ROWS, DELTA, rounded_text
+from ersm.frontend import ALL_ROWS, DELTA, rounded_text, share_text
 from ersm_tui.browser import Browser
 from ersm_tui.commands import perform
-from ersm_tui.lines import Line, bar, line_width, share_text, spread, width_of, wrapped
+from ersm_tui.lines import Line, bar, line_width, spread, width_of, wrapped
 from ersm_tui.registry import COMMANDS
 from ersm_tui.screen.layout import sides
 from ersm_tui.tabs.tab import Tab

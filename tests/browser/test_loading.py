@@ -19,7 +19,7 @@ ersm_tui.launch.main()
 
 
 def large_file(folder):
-    rows = "".join(f"{'odd' if n % 2 else 'even'},the row of number {n}\n" for n in range(60_000))
+    rows = "".join(f"{'odd' if n % 2 else 'even'},the row of number {n} {'.' * 60}\n" for n in range(60_000))
     (folder / "t.csv").write_text("kind,text\n" + rows)
     return [sys.executable, "-c", SLOW, "t.csv"]
 

@@ -118,7 +118,8 @@ async def test_long_lists_make_only_the_rows_in_view(tmp_path, monkeypatch):
     (tmp_path / "t.dat").write_text("".join(f"{n} {n + 10_000}\n" for n in range(10_000)))
     async with browsing(tmp_path / "t.dat") as b:
         assert "… 19,940 more" in await b.press("G")
-        assert "+ 9999" in await b.press("enter", "G")
+        await b.press("enter")
+        assert "+ 9999" in await b.press("G")
         assert "Successors 10,000" in await b.press("n")
         assert "9999" in await b.press("G")
         assert len(made) < 600

@@ -1,0 +1,71 @@
+"""What a stranger sees first, and after each step."""
+
+import pytest
+
+import ersm
+from ersm_tui.lines import shortened
+from tests.browser.driver import browsing
+from tests.conftest import PENGUINS
+
+
+async def test_the_panel_has_plain_steps_and_says_what_comes_along():
+    async with browsing(PENGUINS, size=(160, 48)) as b:
+        assert not any(word in b.text for word in ("has ", "card", "hits", "δ", "marked", " any"))
+        assert b.line("+ species=Gentoo").startswith("+ species=Gentoo ⇒ Biscoe 124")
+        assert "has bill_length_mm" in await b.press("n")
+        await b.press("n", "/", "=Gentoo", "enter")
+        assert b.line("○ island=Biscoe").startswith("○ island=Biscoe 168")
+        assert " 1 of 344" in await b.click("all but 1: flipper_length_mm=200..235", times=2)
+
+
+async def test_an_index_lists_the_steps_that_its_file_does(tmp_path):
+    ersm.build(PENGUINS, 100).save(tmp_path / "p.idx")
+    for space in ("", "Gentoo", "Dream, male"):
+        async with browsing(PENGUINS, space) as file, browsing(tmp_path / "p.idx", space) as index:
+            assert file.text == index.text
+
+
+async def test_a_folded_column_has_counts_or_a_histogram(data):
+    async with browsing(data / "tables/telco.csv") as b:
+        assert "Male 3,555 Female 3,488" in b.line("▹ gender")
+        assert "0 ▇▄▃" in b.line("▹ tenure")
+
+
+async def test_a_step_starts_at_the_top_and_a_list_tells_where_it_is(tmp_path):
+    rows = [f"r{n},{tag}\n" for n in range(200) for tag in ("rock" if n % 3 else "rap", f"t{n % 50}", f"u{n % 6}")]
+    (tmp_path / "t.csv").write_text("resource,tag\n" + "".join(rows) + "r0,rock\n")
+    async with browsing(tmp_path / "t.csv") as b:
+        assert "lines 1-17/58" in await b.press("1")
+        await b.press("/", "=rap", "enter")
+        assert b.browser.row.text == "rap"
+
+
+async def test_an_empty_operation_leads_to_the_nearest():
+    async with browsing(PENGUINS, "Chinstrap") as b:
+        assert "The nearest takes a larger δ" in await b.press("m")
+        nearest = b.browser.row.space
+        assert f" {nearest.card} of 344" in await b.press("enter") and b.browser.state.space == nearest
+
+
+async def test_lift_ranks_by_evidence(tmp_path):
+    rows = [f"a,{'x' if n < 80 else 'y'},p{n if n < 9 else 'z'}\n" for n in range(100)]
+    rows += [f"b,{'x' if n < 60 else 'y'},pz\n" for n in range(300)]
+    (tmp_path / "t.csv").write_text("side,mark,plane\n" + "".join(rows))
+    async with browsing(tmp_path / "t.csv", "side=a", facets="side,mark,plane") as b:
+        await b.press("o", "=lift", "enter")
+        assert b.browser.row.text == "mark=x" and "×2.3" in b.line("×") and "×4.0" in b.text
+
+
+@pytest.mark.parametrize(("word", "command"), [("pivot", "grid"), ("group by", "axes"), ("value_counts", "facets")])
+async def test_the_palette_knows_the_words_of_other_tools(word, command):
+    async with browsing(PENGUINS) as b:
+        await b.press(":", f"={word}")
+        assert b.browser.row.text == command
+
+
+@pytest.mark.parametrize("width", range(16, 27))
+def test_cut_names_can_be_told_apart(width):
+    columns = ["sched_dep_time", "sched_arr_time", "StreamingTV", "StreamingMovies", "Main Source", "Main Green Source"]
+    names = [f"+ {column}=1500..2000" for column in columns]
+    cut = [shortened(name, width, names) for name in names]
+    assert len(set(cut)) == len(names) and max(map(len, cut)) <= width
