@@ -39,7 +39,7 @@ class Worker:
     """Runs jobs in the order asked. Their results reach their slots when the UI thread calls `collect`."""
 
     def __init__(self) -> None:
-        self.on_finished: Callable[[], object] = lambda: None  # is called on the worker's thread
+        self.on_finished: Callable[[], object] = lambda: None  # is called on the worker's thread, when it falls idle
         self._finished: SimpleQueue[tuple[_Job, Any, str | None]] = SimpleQueue()
         self._queue: SimpleQueue[_Job | None] = SimpleQueue()
         self.pending: dict[Slot[Any], _Job] = {}
@@ -101,6 +101,8 @@ class Worker:
         while job := self._queue.get():
             if not job.dropped.wait(_OPTIONAL_DELAY if job.slot.is_optional else 0):
                 self._run(job)
+            if self._queue.empty() and not self._finished.empty():
+                self.on_finished()
 
     def _run(self, job: _Job) -> None:
         value = problem = None
@@ -115,7 +117,6 @@ class Worker:
             self.faults.append(error)
             problem = f"internal error: {error!r}"
         self._finished.put((job, value, problem))
-        self.on_finished()
 
 
 class Slot(Generic[T]):
