@@ -48,7 +48,11 @@ class SimilarPage(Tab):
             described = map(similar.described, similar[start:stop])
             return [Row(resource.id, cells=texts, resource=resource) for resource, texts in described]
 
-        caption = "0 is the same concepts, and 1 none in common." if similar else "There are no other rows."
+        caption = (
+            "dist is 0 for a row with just the same values, and 1 for none in common."
+            if similar
+            else "There are no other rows."
+        )
         return Listing([Section(len(similar), make)], caption, headers=similar.titles)
 
     def load(self) -> None:
@@ -124,7 +128,14 @@ FEATURE = Feature(
             "object concept common",
             lambda browser: _is_on_row(browser) or bool(browser.state.marked_rows),
         ),
-        Command("similar", "S", "On a row: the rows most like it", _similar, "nearest neighbours alike", _is_on_row),
+        Command(
+            "similar",
+            "S",
+            "On a row, as in Resources: the rows most like it",
+            _similar,
+            "nearest neighbours alike",
+            _is_on_row,
+        ),
         Command("mark_row", "space", "On a row: mark it, or unmark it", _mark_row, "select", _is_on_row),
     ],
 )

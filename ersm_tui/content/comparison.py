@@ -48,6 +48,7 @@ class Contrast:
             a, b = b, None
         elif card_b == everything or card_a == card_b == shared > 0:
             b = None
+        self.asked_a = a  # before any rows of B are taken out of it
 
         # Each side's own rows, which a step from the page leads to.
         if b is None:

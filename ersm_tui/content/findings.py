@@ -94,7 +94,11 @@ class _Figures:
 def finding_rows(state: Exploration, findings: Findings, bar_width: int) -> Iterator[Row]:
     """A heading, the whole for comparison, and the findings; those that could be chance come last, apart."""
     population, figures = findings.population, _Figures(findings, bar_width)
-    yield Row(f"Where it is {'lowest' if findings.low else 'highest'}", "heading", figures=[figures.titles()])
+    doubtful = [at for at, finding in enumerate(findings) if finding.could_be_chance]
+    title = f"Where it is {'lowest' if findings.low else 'highest'}"
+    yield Row(
+        f"{title}, beyond chance" if len(doubtful) < len(findings) else title, "heading", figures=[figures.titles()]
+    )
     whole = "all rows here" if state.place.terms else "all rows"
     yield Row(whole, "dim", figures=[figures.of(population.card, population.mean, None, "dim")])
 
@@ -111,7 +115,6 @@ def finding_rows(state: Exploration, findings: Findings, bar_width: int) -> Iter
             cells=finding.words,
         )
 
-    doubtful = [at for at, finding in enumerate(findings) if finding.could_be_chance]
     yield from (row(at, "lower" if findings.low else "higher") for at in range(len(findings)) if at not in doubtful)
     if len(doubtful) == len(findings):
         yield Row(f"No group is clearly {'below' if findings.low else 'above'} that.", "caption")

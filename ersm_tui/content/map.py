@@ -61,6 +61,8 @@ def map_content(rows: SpaceRows, across: int, page: int) -> MapContent:
     if results is not None:
         shown = sum(node.is_result for node in nodes)
         caption += f" · {name}: {counted(len(results), 'result')}" + (f", {shown} here" if shown < len(results) else "")
+    elif here.lattice.min_card <= 1:
+        caption += " · each has the names above it, and the rows below it"
     return MapContent(nodes, spaces.index(here), caption, is_whole=True)
 
 

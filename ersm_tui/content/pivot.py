@@ -8,6 +8,7 @@ import numpy as np
 from ersm.frontend import ErsmError, Grid, Pivot
 from ersm_tui.state.exploration import Exploration
 
+Place = tuple[str | None, ...]
 _FEW_CHILDREN = 12
 
 
@@ -15,6 +16,7 @@ class ShadedPivot(NamedTuple):
     grid: Grid
     pivot: Pivot
     extents: dict[str, tuple[float, float]]  # by figure, the values of the lightest and the darkest shade
+    highest: dict[Place, str]  # by slice, the cell in which the first measure is highest
 
 
 def count_grid(state: Exploration) -> Grid:
@@ -40,7 +42,22 @@ def lay_out(state: Exploration, grid: Grid) -> ShadedPivot:
         extents[figure.name] = min([0, *values] if figure.adds_up else values), max(values)
     for page in pivot.slices:
         pivot.rows(page)  # sorted here, on the worker
-    return ShadedPivot(grid, pivot, extents)
+    slices: dict[Place, list[Place]] = {}
+    if len(grid.axes) > 1 and (settings.measures or pivot.cells.target is not None):
+        for cell in grid:
+            slices.setdefault(cell.at[2:], []).append(cell.at)
+    return ShadedPivot(grid, pivot, extents, {page: _highest(pivot, places) for page, places in slices.items()})
+
+
+def _highest(pivot: Pivot, places: list[Place]) -> str:
+    """Such as "7 × JFK (20.19)", as four shades cannot tell it. Empty if no one cell is highest."""
+    figure, labels = pivot.figures[0], pivot.cells.labels
+    values = {place: value for place in places if (value := figure.value(place)) is not None}
+    most = max(values.values(), default=None)
+    best = [place for place, value in values.items() if value == most]
+    if len(best) != 1:
+        return ""
+    return f"{labels[0][best[0][0]]} × {labels[1][best[0][1]]} ({figure.text(most, False)})"
 
 
 def _first_axes(state: Exploration) -> list[str]:

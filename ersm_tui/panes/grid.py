@@ -9,7 +9,7 @@ from ersm.frontend import TOTAL, Grid, Pivot, PivotColumn, Space, counted, round
 from ersm_tui.content.pivot import ShadedPivot, count_grid, lay_out
 from ersm_tui.content.rows import Row
 from ersm_tui.content.target import effect_style
-from ersm_tui.lines import Line, fit, follow, width_of
+from ersm_tui.lines import Line, fit, follow, line_width, width_of
 from ersm_tui.panes.pane import Pane, Window, waiting_lines
 from ersm_tui.state.exploration import Exploration
 from ersm_tui.state.grid import GridSettings
@@ -117,15 +117,20 @@ class GridPane(Pane):
             return None
         return pivot.sort_name(pivot.columns[at])
 
-    def _title(self, pivot: Pivot) -> Line:
+    def _title(self, shaded: ShadedPivot, width: int) -> Line:
+        pivot = shaded.pivot
         axes, page = pivot.cells.axes, self._page(pivot)
-        title = [(" " + ", ".join(figure.name for figure in pivot.figures), "heading")]
+        names = ("rows" if figure.name == "card" else figure.name for figure in pivot.figures)
+        title = [(" " + ", ".join(names), "heading")]
         title += [(" by ", "dim"), (" × ".join(axes[:2]), "heading")]
         if page:
             place = f" · slice {pivot.slices.index(page) + 1} of {len(pivot.slices)} · "
             title += [(place, "dim"), (f"{axes[2]}: {pivot.cells.labels[2][page[0]]}", "heading")]
         if pivot.cells.target is not None:
             title.append((" · ± the total; dim could be chance", "dim"))
+        if highest := shaded.highest.get(page):
+            longer = [*title, (" · highest: ", "dim"), (highest, "")]
+            return longer if line_width(longer) <= width else title
         return title
 
     def draw(self, width: int, height: int, is_focused: bool, marks: Collection[Space]) -> list[Line]:
@@ -147,7 +152,7 @@ class GridPane(Pane):
         shown = pivot.columns[self._first_column :][: len(columns)]
 
         sizes = {column: size for column, (size, _) in zip(shown, columns, strict=True)}
-        lines, edge = [self._title(pivot)], ("‹" if self._first_column else "").ljust(label_width)
+        lines, edge = [self._title(shaded, width)], ("‹" if self._first_column else "").ljust(label_width)
         if names_figures:
             spans = [
                 (figure, sum(map(sizes.__getitem__, group))) for figure, group in groupby(shown, lambda c: c.figure)

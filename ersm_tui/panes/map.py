@@ -11,6 +11,7 @@ from ersm_tui.panes.pane import Pane, Window, waiting_lines
 from ersm_tui.worker import Slot, Worker
 
 _EDGE = 7  # columns that are kept in view on each side of the cursor
+_LINES_BELOW = 4  # and lines under it, which reach the names of the next level
 
 
 class MapPane(Pane):
@@ -99,7 +100,7 @@ class MapPane(Pane):
         self._height, x, y = max(1, height - 2), picture.xs[self.cursor], picture.ys[self.cursor]
         for column in (min(x + _EDGE, picture.width - 1), max(0, x - _EDGE)):
             self._left = follow(self._left, column, width, picture.width)
-        for line in (min(y + 1, len(picture.cells) - 1), max(0, y - 2), y):
+        for line in (min(y + _LINES_BELOW, len(picture.cells) - 1), max(0, y - 2), y):
             self._top = follow(self._top, line, self._height, len(picture.cells))
         cells = {at: list(row) for at, row in enumerate(picture.cells) if self._top <= at < self._top + self._height}
         for at, node in enumerate(picture.content.nodes):

@@ -48,10 +48,10 @@ class Search(TermsPrompt):
 
     def submit(self, row: Row | None) -> None:
         super().take(row)
-        text = self.text
-        if row and row.value.endswith(("~", ">")):
-            return  # a test of a column, which still needs its value
+        if not (row and row.value.endswith(("~", ">"))):  # a test of a column still needs its value
+            self.run(self.text)
 
+    def run(self, text: str) -> None:
         def arrive(found: tuple[Exploration, list[str]]) -> None:
             state, remarks = found
             self.browser.close_prompt()

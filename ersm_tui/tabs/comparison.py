@@ -1,6 +1,6 @@
 """The comparison page: what tells two spaces apart, or one from the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from ersm.frontend import ErsmError, write_result
@@ -9,6 +9,7 @@ from ersm_tui.commands import Command, Feature, in_tab
 from ersm_tui.content.comparison import ComparisonRows, Contrast
 from ersm_tui.content.rows import Row
 from ersm_tui.panes.report import ReportPane, bar_width
+from ersm_tui.prompts.search import Search
 from ersm_tui.state.exploration import Exploration, Terms
 from ersm_tui.tabs.tab import Export, Tab
 
@@ -32,7 +33,10 @@ class ComparisonPage(Tab):
             self.pane.show(None, list(rows), start=2)
 
     def footer(self) -> Sequence[str]:
-        return "go:rows", "rows_of_a:in A", "rows_of_b:in B", "right:open", "export", "leave:return", "target"
+        return (
+            *("go:rows", "versus:choose B", "right:open", "leave:return"),
+            *("rows_of_a:in A", "rows_of_b:in B", "export", "target"),
+        )
 
     def move(self, across: int, down: int) -> None:
         """Right opens a fold, and left closes it."""
@@ -67,6 +71,19 @@ class ComparisonPage(Tab):
         return [Export("comparison", about, lambda file, is_json: write_result(file, comparison, is_json))]
 
 
+class VersusPrompt(Search):
+    """Asks for B, and keeps A."""
+
+    keys = "Enter compare  Tab take  ↑↓ move  Backspace drop a term  ^U clear  Esc leave"
+
+    def __init__(self, browser: Browser, a: Terms) -> None:
+        super().__init__(browser)
+        self.label, self.text, self._a = "compare A with", "", a
+
+    def run(self, text: str) -> None:
+        _show(self.browser, lambda state: (self._a, state.search(text).place.terms))
+
+
 def _sides(state: Exploration, row: Row | None) -> tuple[Terms, Terms | None]:
     """What to compare. All rows have no rest, so at the root, with nothing marked, the row under the cursor is A."""
     marked = [mark.terms for mark in state.marks]
@@ -79,12 +96,21 @@ def _sides(state: Exploration, row: Row | None) -> tuple[Terms, Terms | None]:
     return state.place.terms, None
 
 
-def _compare(browser: Browser) -> None:
-    state, row = browser.state, browser.row
+def _show(browser: Browser, sides: Callable[[Exploration], tuple[Terms, Terms | None]]) -> None:
+    state = browser.state
     browser.run(
-        lambda: Contrast(state, *_sides(state, row)),
+        lambda: Contrast(state, *sides(state)),
         lambda contrast: browser.show_page(ComparisonPage(browser, contrast)),
     )
+
+
+def _compare(browser: Browser) -> None:
+    _show(browser, partial(_sides, row=browser.row))
+
+
+def _versus(browser: Browser) -> None:
+    assert isinstance(browser.page, ComparisonPage)
+    browser.ask(VersusPrompt(browser, browser.page.contrast.asked_a))
 
 
 def _go_to_side(side: int, browser: Browser) -> None:
@@ -103,6 +129,7 @@ FEATURE = Feature(
             "versus vs difference diff contrast cohort a/b ab test enrichment over-representation fisher chi-square"
             " t-test significance",
         ),
+        Command("versus", "v", "Compare: type another B", _versus, "against", in_tab(ComparisonPage)),
         *(
             Command(
                 f"rows_of_{key}",

@@ -70,21 +70,29 @@ class GridTab(Tab):
 
 class AxesPrompt(TermsPrompt):
     def __init__(self, browser: Browser) -> None:
-        super().__init__(browser, "grid by", "", "One to three concepts: rows, columns, slices.")
+        super().__init__(browser, "grid by", "", "One to three names, with commas between: rows, columns, slices.")
 
     def suggest(self, text: str) -> Listing:
         state, (done, _, fragment) = self.state, split_fragment(text)
         schema, tally = state.lattice.schema, state.lattice.tally(state.space)
         tops = (concept for concept, parents in enumerate(schema.parents.lengths().tolist()) if not parents)
-        found = self.completer.ranked(fragment, tally) if fragment else [c for c in tops if tally.cards[c]]
+        if fragment:
+            found = self.completer.ranked(fragment, tally)
+        else:  # a column with one value here splits nothing, so it comes last
+            found = [concept for concept in tops if tally.cards[concept]]
+            found.sort(key=lambda concept: (tally.cards[schema.children[concept]] > 0).sum() == 1)
         exact = schema.finder.matches(fragment.strip())
         found.sort(key=lambda c: (not self._fits(fragment, c) and c not in exact, state.axis_for(c) != schema.names[c]))
         axes = dict.fromkeys(map(state.axis_for, found[:_AXES_OFFERED]))
         rows = [Row(axis, value=visible(ended(f"{done}{axis}"))) for axis in axes]
         if done and not fragment:
             rows.insert(0, Row(done.strip(", "), value=text))
-        elif fragment and not exact and not any(self._fits(fragment, concept) for concept in found[:1]):
-            rows.insert(0, Row(f"no concept is named {fragment.strip()!r}", "problem"))
+        elif fragment.strip() and not exact and not any(self._fits(fragment, concept) for concept in found[:1]):
+            if all(map(schema.finder.matches, fragment.split())):  # names with only spaces between
+                names = ", ".join(fragment.split())
+                rows.insert(0, Row(names, value=visible(ended(done + names))))
+            else:
+                rows.insert(0, Row(f"no concept is named {fragment.strip()!r}", "problem"))
         return plain_listing(rows, self.hint)
 
     def _fits(self, fragment: str, concept: int) -> bool:
@@ -125,7 +133,7 @@ def _measure_choices(browser: Browser, kept: tuple[str, ...]) -> list[Choice]:
     counts = browser.state.lattice.counts
     columns = [column for column in counts.columns if counts.rules.get(column, {}).get("kind") != "mark"]
     numbers = [column for column in columns if counts.columns[column] == "number"]
-    measures = [(function, column) for column in numbers for function in ("mean", "median", "sum", "min", "max")]
+    measures = [(function, column) for function in ("mean", "median", "sum", "min", "max") for column in numbers]
     show = partial(_change, browser, shows_target=True, weighted=False)
     return [
         Choice(f"{function} {column}", "", partial(show, measures=(*kept, f"{function}({quoted(column)})")))

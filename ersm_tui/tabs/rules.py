@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
-from ersm.frontend import Rule, write_result
+from ersm.frontend import Rule, visible, write_result
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature, in_tab
-from ersm_tui.content.rows import Listing, Step
+from ersm_tui.content.completion import Completer
+from ersm_tui.content.rows import Listing, Row, Step, plain_listing
 from ersm_tui.content.rules import CONFIDENCES, KINDS, PAGE, RuleRow, RuleSettings, found_rules, rule_listing, rules_of
 from ersm_tui.panes.rules import RulesPane
-from ersm_tui.prompts.prompt import Choice
+from ersm_tui.prompts.prompt import Choice, Picker, Prompt
 from ersm_tui.tabs.resources import ResourcesTab
 from ersm_tui.tabs.tab import Export, Tab
 
@@ -113,15 +114,51 @@ def _broken(browser: Browser) -> None:
         browser.say("no row breaks this rule" if row and row.cells else "the cursor is not on a rule")
 
 
-def _leads_to(browser: Browser) -> None:
-    if browser.row is None or browser.row.concept is None:
-        browser.say("the cursor is not on a value or a column", "problem")
-        return
+class OutcomePrompt(Prompt):
+    """Asks which concept the rules are to lead to. `first` is offered first, until something is typed."""
+
+    keys = Picker.keys
+
+    def __init__(self, browser: Browser, first: int | None) -> None:
+        super().__init__("what leads to")
+        self.browser, self.state, self._first = browser, browser.state, first
+
+    def suggest(self, text: str) -> Listing:
+        lattice = self.state.lattice
+        tally = lattice.tally(self.state.space)
+        concepts = Completer.of(lattice).ranked(text, tally)
+        if self._first is not None and not text.strip():
+            concepts.insert(0, self._first)
+        rows = [
+            Row(
+                name := lattice.schema.names[concept],
+                card=int(tally.cards[concept]),
+                concept=concept,
+                value=visible(name),
+            )
+            for concept in dict.fromkeys(concepts)
+        ]
+        return plain_listing(rows, "" if rows else "Nothing matches.")
+
+    def submit(self, row: Row | None) -> None:
+        if row and row.concept is not None:
+            self.browser.close_prompt()
+            _show_rules_to(self.browser, row.concept)
+
+
+def _show_rules_to(browser: Browser, concept: int) -> None:
     # Evidence still ranks the answers, and most things are led to by nothing that is 90% sure.
-    browser.tab_of(RulesTab).settings = RuleSettings(
-        then=browser.state.lattice.schema.names[browser.row.concept], confidence=0
-    )
+    browser.tab_of(RulesTab).settings = RuleSettings(then=browser.state.lattice.schema.names[concept], confidence=0)
     browser.show_tab(RulesTab)
+
+
+def _leads_to(browser: Browser) -> None:
+    """A rule has several concepts, and the one wanted may be in none, so among the rules it asks."""
+    concept = browser.row.concept if browser.row else None
+    if concept is None or isinstance(browser.front, RulesTab):
+        browser.ask(OutcomePrompt(browser, concept))
+    else:
+        _show_rules_to(browser, concept)
 
 
 def _step_confidence(steps: int, browser: Browser) -> None:

@@ -121,3 +121,16 @@ async def test_the_palette_knows_other_words(word, command):
     async with browsing(PENGUINS) as browser:
         await browser.press(":", f"={word}")
         assert browser.line("▸").startswith(f"▸ {command} ")
+
+
+async def test_b_can_be_typed():
+    async with browsing(PENGUINS, "Adelie") as browser:
+        assert "v choose B" in await browser.press("C")
+        await browser.press("v", "=gent", "enter")
+        assert browser.line("B: ") == f"B: species=Gentoo {(BIRDS.species == 'Gentoo').sum()} rows"
+        await browser.press("v", "=Dream", "enter", "v", "=Chinstrap", "enter")  # Dream takes some rows out of A
+        assert browser.line("A: ").endswith(f"A: species=Adelie {(BIRDS.species == 'Adelie').sum()} rows")
+        assert "no concept" in await browser.press("v", "=zzzz", "enter")
+        assert "B: species=Chinstrap" in await browser.press("escape")
+        assert "B: all others" in await browser.press("v", "enter")
+        assert browser.query == "species=Adelie"

@@ -46,7 +46,7 @@ async def test_the_target_in_the_grid():
         assert "rate(sex=male) by species" in b.text
         assert b.line("Gentoo  ").translate(UNSHADED).split()[1::2] == [f"{61 / 119:.0%}", "(119)"]
         assert "could be chance" in b.line("species=Adelie")
-        assert "card by species" in await b.press("v", "=rows", "enter")
+        assert "rows by species" in await b.press("v", "=rows", "enter")
 
 
 async def test_names_and_text_in_the_search_bar():
@@ -100,3 +100,19 @@ async def test_copying_as_sql_and_pandas():
             assert database.execute(f"SELECT COUNT(*) FROM t {b.app.clipboard}").fetchone() == (card,)
         await b.press("Y", "=pandas", "enter")
         assert len(eval(b.app.clipboard, {"df": FRAME})) == card
+
+
+async def test_axes_may_have_only_spaces_between():
+    async with browsing(PENGUINS, "Gentoo") as b:
+        await b.press("g")
+        assert b.where("sex")[1] < b.where("species")[1]  # which has one value here
+        assert "rows by sex × year" in await b.press("=sex year", "enter")
+
+
+async def test_the_title_names_the_highest_cell():
+    means = FRAME.groupby(["species", "year"]).body_mass_g.mean()
+    async with browsing(PENGUINS) as b:
+        assert "highest" not in await b.press("g", "=species, year", "enter")
+        await b.press("v", "=mean body", "enter")
+        assert "highest: {} × {} ({:,.0f})".format(*means.idxmax(), means.max()) in b.text
+        assert "highest" not in await b.press("v", "=distinct sex", "enter")  # all cells tie

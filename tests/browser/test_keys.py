@@ -151,7 +151,7 @@ async def test_views_and_grid(books):
         views = [line.partition("│")[2].strip() for line in screen.partition("Irreducible views")[2].split("\n")[1:3]]
         assert views == ["Q2", "low"] and "mean weight 0.3" in screen
         screen = await b.press("G", "enter")
-        assert "/ low" in screen and "[4 Grid]" in screen and "card by price" in screen
+        assert "/ low" in screen and "[4 Grid]" in screen and "rows by price" in screen
 
     async with browsing(PENGUINS) as b:
         assert "grid by species" in await b.press("p")

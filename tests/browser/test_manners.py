@@ -109,7 +109,7 @@ async def test_a_failure_keeps_the_place_and_can_be_retried(monkeypatch):
             screen = await b.press("0")
             assert "lost the connection" in screen and "124 of 344" in screen
             assert "r retry" in await b.press("4")
-        assert "card by" in await b.press("r")
+        assert "rows by" in await b.press("r")
 
 
 async def test_long_lists_make_only_the_rows_in_view(tmp_path, monkeypatch):

@@ -111,3 +111,9 @@ def test_a_cursor_move_in_the_map_or_the_rules_sends_little(key, shown):
             terminal.send(move)
             terminal.settle()
             assert 0 < len(terminal.received) - before <= 2048
+
+
+async def test_the_rows_under_the_current_space_are_in_view(data):
+    async with browsing(data / "cxt/livingbeings_en.cxt", "has limbs, lives on land") as b:
+        screen = await b.press("5")
+        assert "Frog" in screen and "Dog" in screen and "the rows below it" in screen

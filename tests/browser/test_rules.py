@@ -33,7 +33,7 @@ async def test_a_long_sentence_keeps_its_conclusion_and_figures():
 
 async def test_what_leads_to_a_concept():
     async with browsing(PENGUINS, size=(100, 40)) as b:
-        screen = await b.press("7", "j", "R")
+        screen = await b.press("7", "j", "R", "enter")
         assert "What leads to species=Adelie" in screen
         assert screen.count(" then ") == screen.count("then species=Adelie") > 3
         assert "at least 10%" in await b.press("+")
@@ -65,3 +65,10 @@ async def test_the_basis_and_an_empty_space():
     async with browsing(BOOKS) as b:
         assert "all rows have book and topic" in await b.press("7", "=", "=basis", "enter")
         assert "No rows, so no rules" in await b.press("/", "=fiction, !fiction", "enter", "7")
+
+
+async def test_what_leads_to_a_concept_that_is_typed():
+    async with browsing(PENGUINS) as b:
+        assert "Nothing matches" in await b.press("7", "R", "=zzzz", "enter")
+        assert "What leads to island=Dream" in await b.press("ctrl+u", "=drea", "enter")
+        assert "What leads to species," in await b.press("1", "R")
