@@ -99,9 +99,16 @@ async def test_the_tour(tmp_path, monkeypatch):
 
 def test_the_commands_that_the_readme_shows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "data.csv").write_text("carrier,origin\n" + "UA,JFK\nUA,EWR\nAA,JFK\n" * 5)
-    shown = re.findall(r"(?m)^ersm (?:build|search) [^#&\n]*", (ROOT / "README.md").read_text())
-    assert '"card": 5' in shell("\n".join(shown)) and (tmp_path / "lattice.idx").exists()
+    (tmp_path / "data.csv").write_text("carrier,origin\n" + "UA,JFK\nUA,EWR\nDL,JFK\n" * 5)
+    shutil.copy("data.csv", "flights.csv")
+    shown = re.findall(r"(?m)^ersm (?:build|compare) [^#&\n]*", (ROOT / "README.md").read_text())
+    assert "origin=EWR,5,0," in shell("\n".join(shown)) and (tmp_path / "lattice.idx").exists()
+
+
+def test_the_findings_that_the_readme_shows(data, monkeypatch):
+    monkeypatch.chdir(data / "tables")
+    line, printed = re.findall(r"(?ms)^\$ (ersm rank .*?)\n(.*?)^```", (ROOT / "README.md").read_text())[0]
+    assert shell(line) == printed
 
 
 def test_every_command_and_flag_has_an_entry():
