@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import statistics
+from decimal import Decimal
 from itertools import product
 from xml.etree import ElementTree
 
@@ -113,6 +114,22 @@ def test_sums_print_as_they_would_by_hand(tmp_path):
         for form in ("--json", "--csv"):
             printed = run(command, *options, *rest, form).stdout
             assert "2.4" in printed and "0000000" not in printed and "9999999" not in printed
+
+
+def test_sums_that_cancel():
+    chance = random.Random(1)
+    groups = {"zero": [0.1, 0.2, -0.3], "tenth": [1_000_000.1, -1_000_000.0]}
+    for number in range(60):
+        cents = [chance.randrange(-(10**7), 10**7) for _ in range(chance.choice([2, 5, 200]))]
+        groups[f"g{number}"] = [amount / 100 for amount in (*cents, number % 2 * 7 - sum(cents))]
+    rows = [{"kind": kind, "v": amount} for kind, amounts in groups.items() for amount in amounts]
+    lattice = ersm.open(rows, facets=["kind"], measures=["v"])
+    for cell in lattice.grid(lattice.root, "kind", "v").cells:
+        amounts = groups[cell.at[0].removeprefix("kind=")]
+        assert cell.sum == lattice.search(cell.at).measure("v").sum == float(sum(Decimal(str(a)) for a in amounts))
+        assert cell.sum or cell.mean == 0
+    tiny = ersm.open([{"kind": "a", "v": 2**-54}, {"kind": "b", "v": -1.5}], facets=["kind"], measures=["v"])
+    assert tiny.search("kind=a").measure("v").sum == 2**-54
 
 
 def test_lists_of_spaces_travel():

@@ -1,7 +1,8 @@
 """Making users' text safe to show, and numbers pleasant to read."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 NUMBER_MARK, NUMBER_WIDTH = "\x01", 20  # in a sort key, a number comes before any other character, and is padded
 _DIGITS = re.compile("([0-9]+)")
@@ -40,6 +41,26 @@ def tidy(number: float) -> float:
         if "000e" in text and abs(float(text) - number) < 0.0005:
             return float(text)
     return number
+
+
+def tidy_sum(total: float, count: int, extremes: Callable[[], tuple[float, float]]) -> float:
+    """`tidy` for a sum of `count` numbers that may cancel: 0 for 0.1 + 0.2 - 0.3.
+
+    `extremes` gives the least and the greatest of them, and is called only where the sum looks like such a remainder.
+    """
+    tidied = tidy(total)
+    # What is left when large numbers cancel has few binary digits, and many decimal ones.
+    if not (math.frexp(total)[0] * 2**45).is_integer() or float(f"{tidied:.12e}") == tidied:
+        return tidied
+    if abs(total) > 1e-6 and not re.search("000|999", f"{total:.12f}".partition(".")[2]):
+        return tidied
+    least, greatest = extremes()
+    noise = count * math.ulp(max(-least, greatest))
+    if not least < 0 < greatest or noise > 1e-4:
+        return tidied
+    decimals = -math.ceil(math.log10(2 * noise))
+    rounded = round(total, decimals) + 0.0  # -0 is 0
+    return rounded if rounded == round(total, decimals - 2) else tidied
 
 
 def rounded_text(number: float | None) -> str:

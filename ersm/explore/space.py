@@ -17,7 +17,7 @@ from ersm.core.arrays import NOTHING, Array, chunks
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import ErsmError
 from ersm.core.results import Record, Result, table_html
-from ersm.core.text import rounded_text, tidy, visible
+from ersm.core.text import rounded_text, tidy, tidy_sum, visible
 from ersm.explore.distance import Distance
 from ersm.explore.irreducible import irreducible_views
 from ersm.explore.naming import Naming
@@ -205,7 +205,12 @@ class Space:
             known, total = (amounts[position].item() for amounts in spaces.sums(name))
         else:
             known, total = self.lattice.counts.totals(self.label, [name])[0][:2]
-        return Measure(tidy(total), tidy(total / known) if known else None)
+        total = tidy_sum(total, known, partial(self.extremes, name))
+        return Measure(total, tidy(total / known) if known else None)
+
+    def extremes(self, column: str) -> tuple[float, float]:
+        """The least and the greatest of its numbers in a column."""
+        return self.lattice.counts.totals(self.label, [column])[0][2:]
 
     @property
     def measures(self) -> dict[str, Measure]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import repeat
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError
-from ersm.core.text import tidy, unique_names
+from ersm.core.text import tidy, tidy_sum, unique_names
 from ersm.explore.space import Space
 from ersm.findings.population import Effect
 from ersm.findings.target import Target
@@ -118,9 +118,8 @@ def count_cells(space: Space, by: Sequence[int], amounts: list[Amount], target: 
     axes = [axis[tally.cards[axis] > 0] for axis in axes]
     counter = CellCounter(counts, space.label, axes)
     keys, (cards, weights, *sums) = counter.sums([*summed, *([target.variable] if target else [])])
-    measured = _measures(
-        counter, keys, amounts, {column: sums[2 * at : 2 * at + 2] for at, column in enumerate(summed)}
-    )
+    by_column = {column: _tidied(space, column, *sums[2 * at : 2 * at + 2]) for at, column in enumerate(summed)}
+    measured = _measures(counter, keys, amounts, by_column)
 
     positions = np.unravel_index(keys, counter.shape)
     names: list[list[Heading]] = [[*(schema.names[c] for c in axis.tolist()), None, TOTAL] for axis in axes]
@@ -143,6 +142,12 @@ def count_cells(space: Space, by: Sequence[int], amounts: list[Amount], target: 
     ]
     cells, totals = make(np.flatnonzero(~is_total)), make(np.flatnonzero(is_total))
     return Cells(axis_names, headings, cells, measure, totals, amounts, space, target)
+
+
+def _tidied(space: Space, column: str, sums: Array, counts: Array) -> list[Array]:
+    """The cells' sums without the noise of numbers that cancel, and their counts."""
+    extremes = cache(partial(space.extremes, column))
+    return [np.array(list(map(tidy_sum, sums.tolist(), counts.tolist(), repeat(extremes)))), counts]
 
 
 def _measures(counter: CellCounter, keys: Array, amounts: list[Amount], sums: dict[str, list[Array]]) -> Measured:
