@@ -177,3 +177,12 @@ def test_phone_numbers_and_versions_stay_as_written(tmp_path):
     (tmp_path / "t.csv").write_text("name,ver,contact,gain\na,1.1,+4412345678,+12345678\nb,1.10,+33 123 456,-5\n")
     assert run_json("search", tmp_path / "t.csv", "contact~+33, ver=1.10, gain<0")["card"] == 1
     assert run_json("resources", tmp_path / "t.csv")[0]["cells"]["contact"] == "+4412345678"
+
+
+@pytest.mark.parametrize("url", ["postgresql://ann:hunter2@localhost/db", "mysql://localhost/db?password=hunter2"])
+@pytest.mark.parametrize(
+    "before", [["update"], ["verify"], ["search", PENGUINS], ["info", PENGUINS], ["info", PENGUINS, "--schema"]]
+)
+def test_a_misplaced_address_is_refused_without_its_password(before, url):
+    result = run(*before, url)
+    assert result.exit_code == 2 and "only be given as a SOURCE" in result.stderr and "hunter2" not in result.output

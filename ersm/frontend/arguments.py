@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, get_args
 
@@ -18,6 +18,7 @@ from ersm.core.errors import ErsmError, describe
 from ersm.core.text import visible
 from ersm.frontend.source import READING_FLAGS, Source
 from ersm.readers.formats import FORMAT_NAMES
+from ersm.sql.address import is_database, parse_address, public_address
 
 _SOURCE_HELP = "An index, a data file, - for standard input, or a database URL."
 _MIN_CARD_HELP = "The fewest resources in a space: a count, a percentage, or auto."
@@ -97,7 +98,10 @@ Version = Annotated[bool, typer.Option("--version", callback=_show_version, is_e
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuses a second value for a flag that takes one. The parser would keep the last and drop the first."""
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        values, extra, given = self.make_parser(ctx).parse_args(list(args))
+        if not ctx.resilient_parsing:
+            with clean_exit():
+                _check_no_password([*extra, *(value for name, value in values.items() if name != "source")])
         for flag, count in Counter(given).items():
             if count > 1 and not (flag.multiple or getattr(flag, "is_flag", True) or ctx.resilient_parsing):
                 with clean_exit():
@@ -107,6 +111,15 @@ class _Command(TyperCommand):
             is_text = get_args(annotations.get(flag.name or ""))[:1] in ((str,), (str | None,))
             flag.process_value = functools.partial(_process_value, flag, is_text)  # type: ignore[method-assign]
         return super().parse_args(ctx, args)
+
+
+def _check_no_password(values: Iterable[Any]) -> None:
+    """Refuses a database URL with a password anywhere but as the SOURCE, since an error would repeat it."""
+    for value in values:
+        if isinstance(value, list | tuple):
+            _check_no_password(value)
+        elif isinstance(value, str) and "://" in value and is_database(value) and parse_address(value).secrets:
+            raise ErsmError(f"{public_address(value)} is a database, which can only be given as a SOURCE")
 
 
 def _process_value(flag: Any, is_text: bool, ctx: Any, value: Any) -> Any:
