@@ -203,3 +203,34 @@ def test_a_header_with_a_gap_is_no_row_of_group_names(file):
 def test_a_schema_in_a_code_fence(file):
     schema = file(f"```\n{(PHOTOS / 'places.csv').read_text()}```\n")
     assert "9 concepts" in notes_of(PHOTOS / "tags.csv", schema=schema)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ann,Oslo,cook\nBo,Rome,nurse\nCy,Bern,pilot\nDi,Rome,nurse\nEd,Bern,pilot\n",
+        "apple,red\nlemon,yellow\nlime,green\nbanana,yellow\n",
+        "apple\nlemon\nlime\nbanana\n",
+    ],
+)
+def test_a_first_row_of_words_like_the_rest_is_not_taken_in_silence(file, content):
+    assert "for the header; --no-header makes it data" in run("search", file(content)).stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Fruit,Colour\napple,red\nlemon,yellow\nlime,green\n",
+        "name,colour\napple,red\nlemon,yellow\nlime,green\n",
+        "fruit,colour\n" + "apple,red\nlemon,yellow\nlime,green\n" * 20,
+    ],
+)
+def test_a_plain_header_of_words_gets_no_note(file, content):
+    assert not run("search", file(content)).stderr
+
+
+@pytest.mark.parametrize("label", ["Endsaldo", "Closing balance", "Итого"])
+def test_a_labelled_sum_under_dated_rows_is_no_resource(file, label):
+    rows = "2024-01-02,rent,-1200\n2024-01-15,pay,2500.5\n2024-01-20,food,-45.1\n"
+    path = file(f"day,text,amount\n{rows}{label},,1255.4\n")
+    assert len(views(path)) == 3 and label in notes_of(path)

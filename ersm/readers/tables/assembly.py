@@ -17,7 +17,7 @@ from ersm.readers.tables.basket_evidence import may_be_baskets
 from ersm.readers.tables.footers import find_footer, rows_to_inspect
 from ersm.readers.tables.layout import TOTAL_WORD, Layout, find_layout
 from ersm.readers.tables.list_columns import with_list_columns
-from ersm.readers.tables.raw_rows import DATE, NUMBER, PLACEHOLDER, RawRow, cell_kind, preview_of, skipped
+from ersm.readers.tables.raw_rows import DATE, NUMBER, PLACEHOLDER, RawRow, cell_kind, column_kind, preview_of, skipped
 from ersm.readers.tables.text_table import Cells, TextTable, check_width
 
 _LEAST_SHORT_ROWS = 3  # so many are a habit of the program that wrote them, and fewer are damage
@@ -161,7 +161,13 @@ def _sums_the_rest(columns: Sequence[Cells], rows: Array) -> bool:
     last = [_cell(cells, int(rows[-1])) for cells in columns]
     labels = [cell for cell in last if cell and cell_kind(cell) != "number"]
     is_named = any(re.search(rf"{TOTAL_WORD}|(?i:^(?:all|overall)\b)", label) for label in labels)
-    if not is_named and (labels or last[0]):
+    # Under dates or numbers, a word is a label in any language.
+    is_misplaced = (
+        labels == last[:1]
+        and not cell_kind(last[0])
+        and column_kind([_cell(columns[0], row) for row in rows[:-1][:30].tolist()])
+    )
+    if not (is_named or is_misplaced) and (labels or last[0]):
         return False
     for decimal in ".,":
         is_sum = []

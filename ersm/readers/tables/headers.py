@@ -1,10 +1,12 @@
 """Tells header rows from data, and makes one name for each column of a header that has several rows."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ersm.columns.hints import hints_of
 from ersm.readers.tables.raw_rows import RawRow, cell_kind, column_kind, columns_of, is_placeholder
 
 _UNIT = re.compile(r"[-–]|[(\[]?[^\W\d]{0,3}[%$€£°]?[^\W\d]{0,6}[23²³]?(?:/\w{1,4})?[)\]]?")
@@ -13,7 +15,9 @@ _PERIOD = re.compile(r"(?:1[89]|20)[0-9]{2}\b|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{
 _RULE = re.compile(r":?[-=]{3,}:?")  # under the header of a Markdown table
 _SURVEY_FILLERS = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a question that has no options
 _QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
+_USUAL_NAME = re.compile(r"(?i)resource|tag|user|item|kind|type|class|category|group|status|value|city|country|text")
 _MOST_FURTHER_ROWS = 4
+_LEAST_CHANCE = 0.001  # that a header is a row of data, for the user to be told
 
 
 def is_data(first: RawRow, rest: Sequence[RawRow]) -> bool:
@@ -86,7 +90,10 @@ def _is_common_value(cell: str, column: Sequence[str]) -> bool:
 
 
 def may_be_data(header: RawRow, rest: Sequence[RawRow]) -> bool:
-    """Whether a header leaves doubt: it has no word over numbers, and has a number or a cell that comes again."""
+    """Whether a header leaves doubt: it has no word over numbers, and has a number or a cell that comes again.
+
+    Or it has only words, which look like those under it.
+    """
     if is_surely_header(header, rest):
         return False
     columns = columns_of([row for row in rest if row.filled != header.filled], len(header.cells))
@@ -94,7 +101,29 @@ def may_be_data(header: RawRow, rest: Sequence[RawRow]) -> bool:
         cell and cell in column and "" not in column for cell, column in zip(header.stripped, columns, strict=False)
     ):
         return True
-    return any(cell_kind(cell) and not _YEAR.fullmatch(cell) for cell in header.filled)
+    if any(cell_kind(cell) and not _YEAR.fullmatch(cell) for cell in header.filled):
+        return True
+    if not columns or not header.stripped[0] or any(map(_is_usual_name, header.stripped)):
+        return False
+    return math.prod(map(_chance_as_value, header.stripped, columns)) >= _LEAST_CHANCE
+
+
+def _is_usual_name(cell: str) -> bool:
+    hints = hints_of(cell)
+    return hints.is_key or hints.is_prose or hints.is_list or bool(_USUAL_NAME.fullmatch(cell))
+
+
+def _chance_as_value(cell: str, column: Sequence[str]) -> float:
+    """Roughly how likely one more value is to be new to the column, and written as this cell is."""
+
+    def style(text: str) -> tuple[bool, ...]:
+        return text[:1].isupper(), text.isupper(), "_" in text, any(map(str.isdigit, text))
+
+    counts, wanted = Counter(column), style(cell)
+    alike = [count for text, count in counts.items() if text and style(text) == wanted]
+    if cell in counts:
+        return 1.0
+    return (alike.count(1) + 1) / (len(column) + 1) if alike else 0.0
 
 
 def _is_year_label(cell: str, column: Sequence[str]) -> bool:
