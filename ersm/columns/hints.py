@@ -20,6 +20,7 @@ _CODE = re.compile(
     + _last_word("number|num|(?:post|postal|zip|bar|pin)code|plz|cep|fips|geoid|naics|sku|ean|upc|gtin|ssn|pmid")
     + "|^(?:flight|route|ticket|invoice|account|tract|sic)$)|[a-z](?:Num|Number)$"
 )
+_CODE_OR_COUNT = re.compile(rf"[a-z](?:Code|No|Num|Number)$|(?i:{_last_word('number|num')})")
 _DATE = re.compile(rf"(?i:{_word('date|datum|timestamp')}|_at$)|[a-z](?:Date|At)$")
 _TIME = re.compile(r"(?i)date|day|time|when|created|updated|modified|born|dob|due|start|end")
 _YEAR = re.compile(rf"(?i:year|jahr|{_word('yr|année|annee|año|ano|anno|built|founded|born|died|released')})")
@@ -37,6 +38,7 @@ _LIST = re.compile(
 class NameHints(NamedTuple):
     is_key: bool  # it may name the resources
     is_code: bool  # its numbers are labels, not amounts
+    may_be_count: bool  # though named as a code, as `IncomeTaxCode` and `visit_number` are
     is_date: bool  # even where its cells are plain numbers
     is_time: bool  # less surely so
     is_year: bool
@@ -52,6 +54,7 @@ def hints_of(name: str) -> NameHints:
     return NameHints(
         is_key=is_key or is_name,
         is_code=is_key or bool(_CODE.search(name)),
+        may_be_count=bool(_CODE_OR_COUNT.search(name)),
         is_date=bool(_DATE.search(name)),
         is_time=bool(_DATE.search(name) or _TIME.search(name)),
         is_year=bool(_YEAR.search(name)),

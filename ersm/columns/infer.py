@@ -242,6 +242,9 @@ class Inference:
         firsts = run_starts(self.numbers[held])
         ordered = self.numbers[held[firsts]]
         count, are_whole = len(ordered) + self.profile.unseen_values, bool((np.floor(ordered) == ordered).all())
+        counts = np.add.reduceat(self.counts[held], firsts)
+        if self.hints.may_be_count and _are_amounts(ordered, counts):
+            self.hints = self.hints._replace(is_code=False, is_key=False)
         is_many = count > MOST_PLAIN_NUMBERS and not (self.hints.is_code and are_whole)
         kind = self.given.get("kind", "ranges" if is_many or rule.limits else "values")
         if kind != "ranges" or rule.limits:
@@ -251,7 +254,7 @@ class Inference:
         if self.profile.unseen_values and self.profile.quantiles:
             quantiles = self.profile.quantiles(rule)
         else:
-            quantiles = ranges.quantiles(ordered, np.add.reduceat(self.counts[held], firsts))
+            quantiles = ranges.quantiles(ordered, counts)
         is_counter = self.is_unique and are_whole and quantiles[-1] - quantiles[0] == count - 1
         if "kind" not in self.given and are_whole and not rule.unit and self._are_years(quantiles, is_counter):
             return replace(rule, kind="years")
@@ -300,3 +303,15 @@ class Inference:
         if is_rarely_repeated and (is_many or hints.is_name):
             return "mostly distinct values"
         return f"over {MOST_VALUES:,} values" if self.distinct > MOST_VALUES else None
+
+
+def _are_amounts(numbers: Array, counts: Array) -> bool:
+    """Whether distinct numbers, ascending and with how often each occurs, are spread as amounts are and codes are not.
+
+    A few lie far apart, where codes are close together. Many start at zero or below, and thin out as they rise.
+    """
+    if len(numbers) < 3:
+        return False
+    if len(numbers) <= MOST_PLAIN_NUMBERS:
+        return bool(numbers[-1] >= 2 * numbers[0] and (np.diff(numbers) != 1).any())
+    return bool(numbers[0] <= 0 and counts[: len(counts) // 2].sum() >= 0.75 * counts.sum())

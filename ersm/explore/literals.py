@@ -46,7 +46,7 @@ def bounds(counts: Counts, column: str, text: str) -> Bounds:
         raise ErsmError(f"{column!r} holds text, which has no order; {column}~text finds text in it")
     if order == "number":
         check_no_decimal_comma(counts, column, text)
-        if not math.isfinite(value := number(text)):
+        if not math.isfinite(value := number(_without_unit(counts, column, text))):
             raise ErsmError(f"{column!r} holds numbers, and {text[:200]!r} is not one")
         if "%" in text:
             value = _percentage(counts, column, value)
@@ -55,6 +55,12 @@ def bounds(counts: Counts, column: str, text: str) -> Bounds:
         raise ErsmError(f"{column!r} holds dates, and {text[:200]!r} is not one: write 2013, 2013-01 or 2013-01-05")
     year, month, day = (int(part or 0) for part in match.groups())
     return Bounds(year * 10000 + month * 100 + day, year * 10000 + (month or 99) * 100 + (day or 99), text)
+
+
+def _without_unit(counts: Counts, column: str, text: str) -> str:
+    """`90` for `90 min`, in a column whose cells are written so."""
+    units = counts.rules.get(column, {}).get("units", ())
+    return min((text.removesuffix(unit).strip() for unit in units), key=len, default=text)
 
 
 def between(counts: Counts, column: str, text: str) -> tuple[Between, str]:

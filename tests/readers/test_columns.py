@@ -269,6 +269,26 @@ def test_amounts_are_not_codes(column, name):
     assert ersm.open(column([at % 50 * 7 for at in range(200)], name)).counts.rules[name]["kind"] == "ranges"
 
 
+@pytest.mark.parametrize("name", ["IncomeTaxCode", "visit_number"])
+def test_counts_that_are_named_as_codes(file, name):
+    def rule(numbers):
+        return ersm.open(file(f"kind,{name}\n" + "".join(f"a,{number}\n" for number in numbers))).counts.rules[name]
+
+    assert rule([237, 305, 363, 556, 703])["kind"] == "values"
+    assert rule([number for number in range(50) for _ in range(100 // (number + 1))])["kind"] == "ranges"
+    assert rule([1001, 1002, 1004, 1009])["kind"] == rule([1, 2, 3, 4])["kind"] == "shown"
+    assert rule([*range(50)] * 3)["kind"] == "shown"
+
+
+@pytest.mark.parametrize("count", [5, 50])
+def test_a_search_takes_a_number_with_its_unit(column, count):
+    lattice = ersm.open(column([f"{90 + at} min" for at in range(count)]))
+    assert lattice.search(["x=91 min"]) == lattice.search("x=91") and lattice.search("x=91").card == 1
+    assert lattice.search("x<93min").card == lattice.search("x=90 min..93 min").card == 3
+    with pytest.raises(ersm.ErsmError, match="'2 h' is not one"):
+        lattice.search("x<2 h")
+
+
 def test_sodium_is_not_missing(column):
     assert views(column(["Na", "K", "Ca", "Mg", "NA"])) == [{"x=Na"}, {"x=K"}, {"x=Ca"}, {"x=Mg"}, set()]
     assert views(column(["Na", "1", "2"]))[0] == set()
