@@ -38,13 +38,14 @@ class Case(NamedTuple):
 
 
 def cases() -> list[Case]:
-    flights = pd.read_csv(FLIGHTS, usecols=[*FLIGHT_COLUMNS, "arr_delay"]).dropna()
+    flights = pd.read_csv(FLIGHTS, usecols=[*FLIGHT_COLUMNS, "day", "arr_delay"]).dropna()
     flights["late"] = np.where(flights["arr_delay"] > 15, "Yes", "No")
     mushrooms, telco = (pd.read_csv(DATA / f"tables/{name}.csv") for name in ("mushrooms", "telco"))
     services = [name for name in telco if telco[name].nunique() < 5 and name != "Churn"]
     return [
         Case("flights, rate", flights, FLIGHT_COLUMNS, "late", "Yes", 3),
         Case("flights, mean", flights, FLIGHT_COLUMNS, "arr_delay", None, 3),
+        Case("flights with `day`, rate", flights, [*FLIGHT_COLUMNS, "day"], "late", "Yes", 3),
         Case("mushrooms", mushrooms, list(mushrooms.columns[1:]), "type", "p", 5),
         Case("telco", telco, services, "Churn", "Yes", 5),
     ]
@@ -107,7 +108,7 @@ def plain_rows(folder: str) -> Iterator[list[Any]]:
         theirs, their_scores = pysubgroup_search(case, folder)
         assert_same_scores(scores, their_scores)
         ratios.append(theirs / ours)
-        others = [*expert_seconds(case, scores)] if case.columns == FLIGHT_COLUMNS else []
+        others = [*expert_seconds(case, scores)] if "carrier" in case.columns else []
         yield [
             case.name,
             case.depth,

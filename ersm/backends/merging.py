@@ -26,6 +26,8 @@ def merge_rows(blocks: Sequence[Block], cards: Array, sums: Sequence[Array]) -> 
     possible = math.prod(len(block.classes) for block in blocks)
     if possible >> MASK_BITS:
         return MergedRows(list(blocks), cards, list(sums))
+    # A search takes rare concepts first, and runs faster where their rows lie together.
+    blocks = sorted(blocks, key=lambda block: -len(block.classes))
     keys: Array = np.zeros(len(cards), np.int32 if possible < 1 << 31 else np.int64)
     for block in blocks:
         keys *= len(block.classes)
