@@ -1,9 +1,10 @@
-"""The inclusion tests of Demko and Bertet's Algorithm 1, for all pairs of candidates in at most three queries.
+"""The inclusion tests of Demko and Bertet's Algorithm 1, for all pairs of candidates in a few queries.
 
 The first fetches a few rows, which refute nearly every inclusion, or settle all of them where there are no more rows.
-The second groups the selection by the candidates that are left, and asks what all rows of a group share:
+On a file, where the first rows were too much alike, a sample from all over it follows.
+The next groups the selection by the candidates that are left, and asks what all rows of a group share:
 by BIT_AND of a mask, or for a column of many candidates by its least and greatest cell.
-Two cells cannot prove an inclusion unless they are equal, so a third may have to settle some by masks.
+Two cells cannot prove an inclusion unless they are equal, so a last one may have to settle some by masks.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -136,6 +137,7 @@ class Inclusions:
         """For each source, the targets that its rows have."""
         if not sources or not targets:
             return {}
+        by_masks = by_masks or len(targets) <= self.relation.engine.most_masked
         by_facet, masked = ({}, list(targets)) if by_masks else self.concepts.divided(integers(targets))
         while len(by_facet) > _MOST_WITNESSED:
             masked += by_facet.popitem()[1].tolist()

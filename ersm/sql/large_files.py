@@ -51,6 +51,7 @@ def holds_resources(files: TableFiles, options: ReadOptions) -> bool:
 
 
 def open_files(files: TableFiles, options: ReadOptions, notes: list[str], find_rows: RowFinder) -> SqlCounts:
+    """The counts of the files' rows. Closing them removes the scratch folder. `find_rows` serves --rows."""
     scratch = Scratch()
     engine = ParquetFiles(files.name, scratch)
     session = Session(engine, options.timeout, options.show_sql)

@@ -63,7 +63,8 @@ def with_declared(options: ReadOptions, primary_key: tuple[str, ...] | None, tex
     """The options, filled in from what a database declares: its key, and the columns that can only be text."""
     if options.id is None and primary_key and len(primary_key) == 1:
         options = replace(options, id=primary_key[0])
-    return replace(options, columns={name: {"type": "text"} for name in texts} | dict(options.columns))
+    typed = {name: {"type": "text", **options.columns.get(name, {})} for name in texts}
+    return replace(options, columns={**options.columns, **typed})
 
 
 def naming_columns(plan: Plan, options: ReadOptions, primary_key: tuple[str, ...]) -> tuple[str, ...]:

@@ -51,6 +51,7 @@ class SqlEngine(ABC):
     widest_select = 1000
     most_counted = 12  # of a column's concepts; for more, GROUP BY is faster than a COUNT for each
     prefers_grouping_sets = False  # to a common table expression, which it would read again or copy
+    most_masked = 0  # implied concepts; up to so many, BIT_AND of a mask is faster than MIN and MAX of their columns
     speaks_arrow = False
     has_costly_scans = False  # its tables are so long that thousands of rows are worth fetching to spare a query
     cells_in_memory = 0  # a selection of up to so many cells is fetched once, and then counted in memory

@@ -30,6 +30,7 @@ class Spark(SqlEngine):
     widest_select = 200
     most_counted = 4
     prefers_grouping_sets = True
+    most_masked = 300  # it sorts all rows to find the MIN of a text
     has_costly_scans = True
     password_variables = ("SPARK_CONNECT_AUTHENTICATE_TOKEN",)
 
