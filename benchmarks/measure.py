@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import ersm
+from ersm.mining.runner import Runner
 
 T = TypeVar("T")
 Work = Callable[[], object]
@@ -58,7 +59,8 @@ def extra_megabytes(work: Work) -> float:
 
 def load_kernel() -> None:
     """So that no timing includes compiling the miner, or loading it."""
-    ersm.build(CHESS, 1598)
+    Runner(print).expect(1 << 40)
+    ersm.build(CHESS, 2600)  # a small one, which leaves no freed memory for a later one to use unseen
 
 
 def integer_rows(path: Path) -> list[list[int]]:

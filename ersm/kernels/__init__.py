@@ -35,6 +35,7 @@ from ersm.kernels.instructions import (
     shift_left,
     shift_right,
     sqrt,
+    sum_where,
 )
 from ersm.kernels.kernel import CORES, Kernel
 from ersm.kernels.program import Field
@@ -55,4 +56,5 @@ __all__ = [
     "shift_left",
     "shift_right",
     "sqrt",
+    "sum_where",
 ]

@@ -59,6 +59,19 @@ def intersect(words: Array, to: int, first: int, second: int, length: int) -> No
         words[to + at] = words[first + at] & words[second + at]
 
 
+def sum_where(values: Array, first: int, words: Array, start: int, length: int) -> float:
+    """The sum of `values[first + i]` over the bits `i` of a bitmap, added in the order that the machine code has."""
+    lanes = [0.0] * 64
+    for at in range(length):
+        word = words[start + at]
+        while word:
+            lanes[lowest_bit(word)] += values[first + 64 * at + lowest_bit(word)]
+            word &= word - 1
+    while half := len(lanes) // 2:
+        lanes = [low + high for low, high in zip(lanes[:half], lanes[half:], strict=True)]
+    return lanes[0]
+
+
 def move_down(field: Array, to: int, start: int, length: int) -> None:
     """Copies elements of a contiguous array to a lower position, where they may overlap."""
     field[to : to + length] = field[start : start + length]

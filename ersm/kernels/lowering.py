@@ -74,9 +74,9 @@ def _describing(builder: Any, field: _FieldType, state: Any, what: int, kind: An
     return _apart(builder.load(word), "the state")
 
 
-def _element(context: Any, builder: Any, signature: Any, state: Any, index: Any) -> Any:
-    """The address of `field[index]`, where `signature` starts with the types of those two."""
-    field, index_type = signature.args[:2]
+def _element(context: Any, builder: Any, signature: Any, state: Any, index: Any, argument: int = 0) -> Any:
+    """The address of `field[index]`, whose two types are those of the `signature` from `argument` on."""
+    field, index_type = signature.args[argument : argument + 2]
     if isinstance(index_type, types.BaseTuple):
         parts = zip(cgutils.unpack_tuple(builder, index), index_type, strict=True)
         row, column = (context.cast(builder, part, kind, types.int64) for part, kind in parts)
@@ -159,6 +159,24 @@ def _move_down(context: Any, builder: Any, signature: Any, given: Any) -> Any:
     ends = (_element(context, builder, signature, state, at) for at in (to, start))
     cgutils.raw_memmove(builder, *ends, length, signature.args[0].stored.bitwidth // 8)
     return context.get_dummy_value()
+
+
+@_instruction(instructions.sum_where, types.float64, _FieldType, _INT, _FieldType, _INT, _INT)
+def _sum_where(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+    state, first, _, start, length = given
+    lanes = ir.VectorType(ir.DoubleType(), 64)
+    sums = cgutils.alloca_once_value(builder, lanes(None))
+    with cgutils.for_range(builder, length) as loop:
+        word = builder.load(_element(context, builder, signature, state, builder.add(start, loop.index), 2))
+        values = _element(context, builder, signature, state, builder.add(first, builder.mul(loop.index, _WORD(64))))
+        added = builder.fadd(builder.load(sums), builder.load(builder.bitcast(values, lanes.as_pointer()), align=8))
+        is_set = builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
+        builder.store(builder.select(is_set, added, builder.load(sums)), sums)
+    total = builder.load(sums)
+    while half := total.type.count // 2:
+        halves = (ir.VectorType(cgutils.int32_t, half)(list(range(low, low + half))) for low in (0, half))
+        total = builder.fadd(*(builder.shuffle_vector(total, total, positions) for positions in halves))
+    return builder.extract_element(total, cgutils.int32_t(0))
 
 
 @contextmanager

@@ -21,9 +21,12 @@ from ersm.model.context import Context
 
 _LAST_PROBE = 1 / 10
 _LAST_RUN = 1.15  # a run that finds too many spaces is cut back; one that finds too few is wasted
+_CHECKED_RUN = 1.35  # a small sample counts some spaces twice
 _MOST_LOAD = 3
 _GROWTH = 24  # from one probe to the next
-_STRIDE = 23
+_STRIDE, _CHECKING_STRIDE = 23, 7  # a sample has one in so many of the root's children
+_LONGEST_STEP = 3  # a threshold falls by at most this factor from one probe to the next
+_SMALL = 10
 _FEWEST_SAMPLED = 6 * _STRIDE  # children of the root
 _SAMPLE, _SAMPLED_MIN_CARD = 8000, 400  # so many resources, at so high a threshold, predict the whole
 
@@ -70,12 +73,10 @@ class Auto:
         """A threshold for the last run and one that seems to fit, if the root has enough children to sample."""
         if self._concepts_from(self.floor) < _FEWEST_SAMPLED or len(self._all_rows.concepts_of_rank) < _FEWEST_SAMPLED:
             return None
-        min_card, cards, load = self._probe(self._all_rows, self.floor, _LAST_RUN / _STRIDE, _STRIDE)
-        if self._concepts_from(min_card) < _FEWEST_SAMPLED:
+        probe = self._probe(self._all_rows, self.floor, _LAST_RUN / _STRIDE, _STRIDE)
+        if self._concepts_from(probe.min_card) < _FEWEST_SAMPLED:
             return None
-        if load * _STRIDE < 1.05 and min_card > self.floor:
-            min_card -= 1
-        return min_card, _lowest_keeping(cards, len(cards) // 4)
+        return max(self.floor, _just_past(probe)), _lowest_keeping(probe.cards, len(probe.cards) // 4)
 
     def _aim_by_steps(self) -> tuple[int, int]:
         """The same, from ever larger lattices."""
@@ -91,9 +92,19 @@ class Auto:
             is_last = probe.load > _LAST_PROBE / 2 or probe.min_card > round(min_card * scale)
             high, aim = round(probe.min_card / scale), _LAST_RUN if is_last else min(_LAST_PROBE, _GROWTH * probe.load)
             min_card = min(high - 1, math.floor(_extrapolate(probe, aim) / scale))
+            if is_last and min_card * 2 < high:
+                return self._checked(max(self.floor, min_card * 3 // 4)), high
             if is_last:
                 break
+            min_card = max(min_card, high // _LONGEST_STEP)
         return max(self.floor, min_card), high
+
+    def _checked(self, guess: int) -> int:
+        """A threshold for the last run, from a sample that starts at a guess which is probably too low."""
+        probe = self._probe(self._rows_for(guess), guess, _CHECKED_RUN / _CHECKING_STRIDE, _CHECKING_STRIDE)
+        if probe.min_card < _SMALL:  # the spaces have all but stopped growing, and a sample counts too many of them
+            return self.floor
+        return max(guess, _just_past(probe))
 
     @cached_property
     def _all_rows(self) -> RootRows:
@@ -115,7 +126,7 @@ class Auto:
                 miner.min_card, next_check = self._keeping(miner, most_load), max(load + most_load / 3, 1.1 * load)
         min_card = self._keeping(miner, most_load)
         cards = miner.cards[miner.cards >= min_card]
-        return _Probe(min_card, cards, self._load(miner) * max(1, len(cards)) / len(miner.cards))
+        return _Probe(min_card, cards, stride * self._load(miner) * max(1, len(cards)) / len(miner.cards))
 
     def _search(self, min_card: int) -> Miner | None:
         """None if the lattice is far too large."""
@@ -147,6 +158,11 @@ def _lowest_keeping(cards: Array, most: int) -> int:
     return int(np.partition(cards, len(cards) - most - 1)[len(cards) - most - 1]) + 1 if len(cards) > most else 1
 
 
+def _just_past(probe: _Probe) -> int:
+    """A threshold that should not quite fit, from a probe that was cut to the load of a last run."""
+    return probe.min_card - 1 if probe.load < 1.05 else probe.min_card
+
+
 def _extrapolate(probe: _Probe, load: float) -> int:
     """A lower threshold that should give this load, if the last two quadruplings of the spaces set the trend."""
     cards, counts = np.unique(probe.cards, return_counts=True)
@@ -157,5 +173,4 @@ def _extrapolate(probe: _Probe, load: float) -> int:
     trend = min(2.0, max(1.0, near / (far - near) - 0.15)) if far > near else 1.0
     steps = math.log(load / probe.load, 4)
     fall = near * steps * trend ** ((steps + 1) / 2)
-    min_card = min(probe.min_card - 1, math.floor(probe.min_card * math.exp(-fall)))
-    return 1 if 16 * min_card < probe.min_card and min_card < 10 else min_card  # so slow a growth is near its end
+    return min(probe.min_card - 1, math.floor(probe.min_card * math.exp(-fall)))

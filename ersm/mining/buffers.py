@@ -29,8 +29,13 @@ class Buffers:
         ]
         self._bytes = np.zeros(k.TOPS, np.int64)
         self._reserves = np.full(k.TOPS, ranks + 2)
-        self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = rows.resources + 1, items + 1, items, 2
-        self._reserves[k.WORD_TOP] = most_words + 1
+        self._reserves[[k.ROW_TOP, k.ITEM_TOP, k.OCCURRENCE_TOP, k.SPACE_TOP]] = (
+            len(rows.ranks) + 1,
+            items + 1,
+            items,
+            2,
+        )
+        self._reserves[[k.WORD_TOP, k.BIT_TOP]] = most_words + 1, 64 * words * amounts + 1
         sizes = np.array(
             [GENEROUS_SIZES.get(top, 0) // _FIRST_SHARE + 4 * self._reserves[top] for top in range(k.TOPS)]
         )

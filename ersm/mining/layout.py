@@ -57,6 +57,7 @@ def records(rank: str, amounts: int = 1) -> list[Record]:
         record(k.ITEM_TOP, items=rank),
         record(k.OCCURRENCE_TOP, occurrences="u4"),
         record(k.WORD_TOP, words="u8"),
+        record(k.BIT_TOP, bit_amounts="f8"),
         *apart("i8", "registers", "room", "frames", "mask_of_rank", "tally", "class_start", "next_item"),
         *apart("u4", "slot", "held", "touched", "marks", "rank_of_bit", "bit_tally"),
         *apart("u4", "row_classes", "new_number", "next_predecessor", "predecessors"),

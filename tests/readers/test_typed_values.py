@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import ersm
+from tests.conftest import ROOT
 from tests.readers.support import context_of, views
 
 HOUR, LONG = datetime.timedelta(hours=1), "12345678901234567890123456789012"
@@ -55,10 +56,10 @@ def test_a_map_with_many_keys_is_a_list():
     assert cells(pa.table({"x": column}))["x"][7] == "k7: 1, all: 2"
 
 
-def test_int96_keeps_far_years(tmp_path):
-    days = pa.table({"x": [datetime.datetime(9999, 12, 31), datetime.datetime(1500, 1, 1, 12)]})
-    pq.write_table(days, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
-    assert cells(tmp_path / "a.parquet") == {"x": ["9999-12-31", "1500-01-01 12:00:00"]}
+def test_int96_keeps_far_years():
+    """The file is kept, since older versions of pyarrow read these values rightly but cannot write them."""
+    assert pq.ParquetFile(ROOT / "tests/fixtures/int96.parquet").schema[0].physical_type == "INT96"
+    assert cells(ROOT / "tests/fixtures/int96.parquet") == {"x": ["9999-12-31", "1500-01-01 12:00:00"]}
 
 
 def test_intervals_and_infinite_dates_from_duckdb(tmp_path):

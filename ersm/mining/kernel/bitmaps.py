@@ -10,16 +10,17 @@ from ersm.kernels import (
     lowest_bit,
     shift_left,
     shift_right,
+    sum_where,
 )
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import (
     AMOUNTS,
+    BIT_TOP,
     BITMAP_WORDS,
     CURSOR,
-    FIRST_ROW,
+    FIRST_BIT,
     MIN_CARD,
     PENDING_TOP,
-    ROW_TOP,
     WORD_TOP,
     WORK,
     State,
@@ -50,12 +51,14 @@ def shrink_bitmaps(s: State, depth: int, space: int, pending: int) -> None:
 
     squeezes = later >= WORTH_SQUEEZING and 2 * words_for(card) <= words
     s.frames[depth, BITMAP_WORDS] = words_for(card) if squeezes else words
-    s.frames[depth, FIRST_ROW] = s.registers[ROW_TOP] if squeezes else s.frames[depth - 1, FIRST_ROW]
+    s.frames[depth, FIRST_BIT] = s.registers[BIT_TOP] if squeezes else s.frames[depth - 1, FIRST_BIT]
+    s.registers[WORK] += words * (s.registers[AMOUNTS] + later * squeezes)
     for amount in range(s.registers[AMOUNTS]):
-        s.amounts[space, amount] = sum_amounts(s, depth, extent, amount, squeezes)
-    if squeezes:
-        s.registers[ROW_TOP] += card
-        s.registers[WORK] += later * words
+        first = s.frames[depth - 1, FIRST_BIT] + 64 * words * amount
+        s.amounts[space, amount] = sum_where(s.bit_amounts, first, s.words, extent, words)
+        if squeezes:
+            squeeze_amounts(s, first, extent, words)
+            s.registers[BIT_TOP] += 64 * words_for(card)
 
     top = s.registers[WORD_TOP]
     for child in range(base, base + later):
@@ -86,16 +89,12 @@ def squeeze(s: State, source: int, extent: int, words: int, to: int, end: int) -
         s.words[at] = 0
 
 
-def sum_amounts(s: State, depth: int, extent: int, amount: int, stacks: bool) -> float:
-    """The sum over the rows in a bitmap. With `stacks`, their amounts are also copied to the top of the rows."""
-    first, to, total = s.frames[depth - 1, FIRST_ROW], s.registers[ROW_TOP], 0.0
-    for at in range(s.frames[depth - 1, BITMAP_WORDS]):
+def squeeze_amounts(s: State, first: int, extent: int, words: int) -> None:
+    """Copies to the top of `bit_amounts` those from `first` on whose bits lie in `extent`."""
+    to = s.registers[BIT_TOP]
+    for at in range(words):
         word = s.words[extent + at]
         while word:
-            value = s.row_amounts[first + 64 * at + lowest_bit(word), amount]
+            s.bit_amounts[to] = s.bit_amounts[first + 64 * at + lowest_bit(word)]
             word &= word - 1
-            total += value
-            if stacks:
-                s.row_amounts[to, amount] = value
-                to += 1
-    return total
+            to += 1

@@ -6,10 +6,11 @@ from ersm.mining.kernel.bitmaps import words_for
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import (
     AMOUNTS,
+    BIT_TOP,
     BITMAP_WORDS,
     COMMON_BITS,
+    FIRST_BIT,
     FIRST_LATER,
-    FIRST_ROW,
     ITEM_TOP,
     LATER_BITS,
     MIN_CARD,
@@ -181,6 +182,8 @@ def suits_bitmaps(s: State, depth: int, card: int, rows: int) -> bool:
         items += s.tally[s.pair_rank[pair] >> 1] & ROWS
     if later * words > s.registers[MOST_WORDS] or card > 4 * rows:
         return False
+    if later <= MASK_BITS and s.registers[AMOUNTS]:  # rows merge as masks, and then have fewer amounts to add
+        return False
     return bool(later * later * (words // BLOCK_WORDS + 4) < 30 * items * (items / rows + 8))  # fitted to real data
 
 
@@ -194,15 +197,15 @@ def pack_bitmaps(s: State, depth: int, card: int, seed: int, first: int, end: in
         s.words[at] = 0
     s.registers[WORD_TOP] = top
     s.frames[depth, BITMAP_WORDS] = words
-    s.frames[depth, FIRST_ROW] = rows = s.registers[ROW_TOP]
-    s.registers[ROW_TOP] += card
+    s.frames[depth, FIRST_BIT] = first_bit = s.registers[BIT_TOP]
+    s.registers[BIT_TOP] += 64 * words * s.registers[AMOUNTS]
 
     bit = 0
     for occurrence in range(first, end):
         row = row_at(s, occurrence, end)
         for copy in range(s.row_card[row]):
             for amount in range(s.registers[AMOUNTS]):
-                s.row_amounts[rows + bit, amount] = 0.0 if copy else s.row_amounts[row, amount]
+                s.bit_amounts[first_bit + 64 * words * amount + bit] = 0.0 if copy else s.row_amounts[row, amount]
             at = s.row_key[row]
             while s.items[at] > seed:  # ranks with no pair have a tally of 0, where a spare bitmap lies
                 s.words[s.tally[s.items[at]] + (bit >> 6)] |= shift_left(1, bit & 63)

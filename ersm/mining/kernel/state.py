@@ -7,20 +7,20 @@ import numpy as np
 from ersm.core.arrays import Array
 
 # Registers. The tops come first: how much of each group of buffers is in use.
-PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, WORD_TOP, SPACE_TOP, PAIR_TOP, ADDED_TOP = range(9)
-STACK_TOPS = 6  # these fall back when a space is closed
-TOPS = 9
-PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(9, 20)
-AMOUNTS = 20  # how many numbers of each resource are summed for each space
-MOST_WORDS = 21  # that one space's bitmaps may take
-STRIDE = 22  # a scout mines one in so many of the root's children
-REGISTERS = 23
+PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, WORD_TOP, BIT_TOP, SPACE_TOP, PAIR_TOP, ADDED_TOP = range(10)
+STACK_TOPS = 7  # these fall back when a space is closed
+TOPS = 10
+PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(10, 21)
+AMOUNTS = 21  # how many numbers of each resource are summed for each space
+MOST_WORDS = 22  # that one space's bitmaps may take
+STRIDE = 23  # a scout mines one in so many of the root's children
+REGISTERS = 24
 
 DONE, SORT, SEARCH, COVER, PRUNE, TRANSPOSE = range(6)
 ROOT_PAIR = 1  # the pending pair that makes the root, from frame 0 and rank 0
 
 # A frame, one for each open space, starts with the stack tops as they were before it.
-SPACE, CURSOR, FIRST_LATER, LATER_BITS, COMMON_BITS, BITMAP_WORDS, FIRST_ROW = range(STACK_TOPS, STACK_TOPS + 7)
+SPACE, CURSOR, FIRST_LATER, LATER_BITS, COMMON_BITS, BITMAP_WORDS, FIRST_BIT = range(STACK_TOPS, STACK_TOPS + 7)
 FRAME_FIELDS = STACK_TOPS + 7
 REPLAYED = -1  # as LATER_BITS: the space's later pairs come from the scout
 
@@ -71,7 +71,8 @@ class State(NamedTuple):
     row_amounts: Array = _UNUSED
     items: Array = _UNUSED
     occurrences: Array = _UNUSED
-    words: Array = _UNUSED  # bitmaps, whose bits stand for the rows from FIRST_ROW on
+    words: Array = _UNUSED  # bitmaps
+    bit_amounts: Array = _UNUSED  # from FIRST_BIT on: for each amount in turn, that of each bit of a bitmap
 
     # By rank.
     mask_of_rank: Array = _UNUSED  # 0 before FIRST_MASKED
