@@ -179,6 +179,11 @@ def test_phone_numbers_and_versions_stay_as_written(tmp_path):
     assert run_json("resources", tmp_path / "t.csv")[0]["cells"]["contact"] == "+4412345678"
 
 
+def test_an_address_with_no_command_is_not_repeated():
+    result = run_process("postgresql://ann:hunter2@localhost/db")
+    assert result.returncode == 2 and "a command comes first" in result.stderr and "hunter2" not in result.stderr
+
+
 @pytest.mark.parametrize("url", ["postgresql://ann:hunter2@localhost/db", "mysql://localhost/db?password=hunter2"])
 @pytest.mark.parametrize(
     "before", [["update"], ["verify"], ["search", PENGUINS], ["info", PENGUINS], ["info", PENGUINS, "--schema"]]

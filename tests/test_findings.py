@@ -208,6 +208,22 @@ def test_a_least_size_beyond_the_population():
     assert run_json("rank", PENGUINS, "--target", "Gentoo", "--min-size", 10**20)["findings"] == []
 
 
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ([0.1, 0.2, -0.3], "0"),
+        ([101.2, 101.3, 101.7], "101.4"),
+        ([10, 2000, 5000.5], "2,337"),
+        ([-1, -2, -4.01], "−2.34"),
+        ([1] + [0] * 3000, "<0.1%"),
+        ([0] + [1] * 3000, ">99.9%"),
+    ],
+)
+def test_a_mean_in_words(numbers, text):
+    overall = ersm.open(pd.DataFrame({"y": numbers})).target("y").overall
+    assert overall.text(overall.mean) == text
+
+
 def test_search_with_a_target():
     frame = pd.read_csv(PENGUINS)
     masses, command = frame.groupby("island")["body_mass_g"], ("search", PENGUINS, "Biscoe", "--target", "body_mass_g")

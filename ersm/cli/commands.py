@@ -43,6 +43,9 @@ def _options(version: Version = False) -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    if len(sys.argv) > 1 and "://" in sys.argv[1]:  # the usual error would repeat it, with any password
+        tell("ersm: a command comes first, as in ersm search SOURCE; ersm-tui SOURCE browses")
+        sys.exit(2)
     on_query(tell)
     with status_line():
         app(prog_name="ersm")

@@ -17,6 +17,9 @@ from ersm.stats import chernoff
 from ersm.stats.hypergeometric import log_upper_tail
 from ersm.stats.inference import SIGNIFICANT
 
+_NOISE = 1e-12  # of the range of the numbers: what is left of a sum that cancels
+_STEPS_IN_RANGE = 20
+_MOST_DECIMALS = 6
 _TESTED_AT_ONCE = 256
 
 
@@ -97,12 +100,26 @@ class Population:
         """A rate as a percentage, or a mean rounded. With `signed`, a difference of two."""
         if mean is None or math.isnan(mean):
             return "-"
-        sign = "−" if mean < 0 else "+" if signed else ""
         if not self.is_rate:
-            return sign + rounded_text(float(f"{abs(mean):.3g}") if abs(mean) < 100 else round(abs(mean)))
+            digits = self._mean_text(abs(mean))
+            return ("−" if mean < 0 and digits != "0" else "+" if signed else "") + digits
         percent = 100 * abs(mean)
-        digits = f"{percent:.1f}" if 0 < percent < 9.95 or 99 < percent < 100 else f"{percent:.0f}"
-        return sign + digits + ("" if signed else "%")
+        if 0 < percent < 0.05 or 99.95 <= percent < 100:  # none and all are said only when exact
+            digits = "0.0" if signed and percent < 1 else "<0.1" if percent < 1 else ">99.9"
+        else:
+            digits = f"{percent:.1f}" if 0 < percent < 9.95 or 99 < percent < 100 else f"{percent:.0f}"
+        return ("−" if mean < 0 else "+" if signed else "") + digits + ("" if signed else "%")
+
+    def _mean_text(self, size: float) -> str:
+        """Three digits; or more, where the numbers lie so close together that three would not tell groups apart."""
+        spread = self.greatest - self.least if self.varies else size
+        if size <= _NOISE * spread:
+            return "0"
+        decimals = max(0, 2 - math.floor(math.log10(size)), -math.floor(math.log10(spread / _STEPS_IN_RANGE)))
+        if size >= 1e15 or decimals > _MOST_DECIMALS:
+            return rounded_text(size)
+        text = f"{size:,.{decimals}f}"
+        return text.rstrip("0").rstrip(".") if decimals else text
 
 
 @dataclass(frozen=True)
