@@ -117,7 +117,10 @@ def terminal_rows(folder: Path) -> Iterator[list[object]]:
         with Terminal([sys.executable, "-c", _EMPTY_APP]) as terminal:
             empty = terminal.wait_for("painted")
         with Terminal([*BROWSER, folder / "chess.idx"]) as terminal:
-            runs.append([terminal.wait_for("3,196 of 3,196", "Narrower"), empty])
+            started, painted = terminal.sent_at, terminal.wait_for("3,196 of 3,196", "Narrower")
+            terminal.send("?")
+            runs.append([painted, terminal.wait_for("Help") + terminal.sent_at - started, empty])
+            terminal.send("\x1b")
             terminal.settle(_QUIET)
             before = len(terminal.received)
             terminal.settle(1)
@@ -125,13 +128,15 @@ def terminal_rows(folder: Path) -> Iterator[list[object]]:
             terminal.send("j")
             terminal.settle(_QUIET)
             moved = len(terminal.received) - before - idle
-    ours, empty = medians(runs)
-    yield [ours, empty, times(ours / empty), idle, moved]
+    painted, answered, empty = medians(runs)
+    yield [empty, painted, times(painted / empty), answered, times(answered / empty), idle, moved]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         heading = "Flights | ersm on the CSV, s | On the index, s | VisiData, s | Faster by | Datasette, s | Faster by"
         table(heading, flights_rows(Path(folder)))
-        heading = "First frame, s | Empty Textual app, s | Cost | Bytes while idle | Bytes for a cursor move"
+        heading = (
+            "Empty Textual app, s | First frame, s | Cost | First key answered, s | Cost | Bytes idle | Bytes a move"
+        )
         table(heading, terminal_rows(Path(folder)))
