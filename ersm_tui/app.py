@@ -235,4 +235,6 @@ def _key_name(event: events.Key | events.Paste) -> str:
     """The character that a key types, or else Textual's name for it."""
     if isinstance(event, events.Paste):
         return "paste"
+    if event.key == "ctrl+j":  # Enter, if it was typed before the terminal was made raw
+        return "enter"
     return event.character if event.is_printable and event.character and event.character.strip() else event.key

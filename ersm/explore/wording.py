@@ -13,6 +13,7 @@ from ersm.explore.naming import NEARLY_ALL
 from ersm.explore.space import Owner, Space
 from ersm.explore.steps import Wider
 from ersm.model.names import Concept
+from ersm.model.scope import Between
 
 ANY = "any"  # the view that has no concept
 ALL_ROWS = "all rows"
@@ -117,7 +118,12 @@ class Wording:
             if column not in self._always_constant and not self._is_told_by_concepts(column, value)
         }
         added = self._naming.telling(set(space.intent) - self._schema.above(asked))
-        concepts = self.concepts(c for c in added if self._schema.concepts[c].column not in constants)
+        # `Age<18` says more than the range that holds it.
+        tests = [
+            test for clause in space.lattice.scope if len(clause.alternatives) == 1 for test in clause.alternatives
+        ]
+        told = {*constants, *(test.column for test, holds in tests if holds and isinstance(test, Between))}
+        concepts = self.concepts(c for c in added if self._schema.concepts[c].column not in told)
         return sorted([*constants.values(), *concepts], key=lambda name: name.endswith("=0"))  # a zero says least
 
     def always_true(self) -> list[str]:

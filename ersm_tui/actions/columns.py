@@ -48,6 +48,8 @@ def _column_in_view(browser: Browser) -> str | None:
         name = concept.column or concept.value
     elif isinstance(pane, TablePane):
         name = pane.first_scrolling_title
+    elif row:
+        name = row.value
     return name if name in lattice.counts.columns else None
 
 
@@ -59,13 +61,20 @@ def _pick_column(browser: Browser) -> None:
         if not names:
             browser.say("this source has no columns", "problem")
             return
-        choices = [Choice(name, _reading(state, name), partial(_pick_change, browser, name, changed)) for name in names]
+        choices = [
+            Choice(name, _reading(state, name), partial(_offer_changes, browser, name, changed)) for name in names
+        ]
         browser.choose("column", choices, "Choose the column to read in another way.")
 
     browser.run(browser.source.changed_columns, offer)
 
 
-def _pick_change(browser: Browser, name: str, changed: list[str]) -> None:
+def pick_change(browser: Browser, name: str) -> None:
+    """Asks how to read that column."""
+    browser.run(browser.source.changed_columns, partial(_offer_changes, browser, name))
+
+
+def _offer_changes(browser: Browser, name: str, changed: list[str]) -> None:
     choices = list(_changes(browser, name)) if name in browser.state.lattice.counts.columns else []
     if name in changed:
         choices.append(Choice("reset", "read it as at first", partial(_change, browser, name, None), "undo unhide"))

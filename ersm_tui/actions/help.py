@@ -18,6 +18,15 @@ _INTRODUCTION = (
     "○ was in the last list too, and ◆ is marked. card counts rows; hits, visits.",
     "δ bounds the share of two spaces' rows that only one of them has.",
 )
+_QUESTIONS = {  # each with the command that starts on it
+    "search": "Which rows have this?",
+    "findings": "Where is something highest, and is that chance?",
+    "compare": "How do these rows differ from others?",
+    "axes": "How does it add up, as a pivot table?",
+    "leads_to": "What leads to this?",
+    "export": "How do I get these rows out?",
+    "palette": "Which key does something else?",
+}
 
 
 def _title(command: Command) -> str:
@@ -30,6 +39,8 @@ def _keys(browser: Browser, command: Command) -> str:
 
 def _help(browser: Browser, features: Sequence[Feature]) -> None:
     rows = [Row(line) for line in _INTRODUCTION]
+    rows.append(Row("Where to start", "heading"))
+    rows += [Row(f"{' '.join(browser.settings.keys_of(name)):11} {text}") for name, text in _QUESTIONS.items()]
     for group, members in groupby(features, lambda feature: feature.group):
         rows.append(Row(group, "heading"))
         for command in (command for feature in members for command in feature.commands):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ersm.frontend import NEARLY_ALL, Array, checkpoint, counted, lifts, natural_key
-from ersm_tui.content.rows import Column, Fold, Listing, Row, Section
+from ersm_tui.content.rows import Column, Fold, Listing, Row, Section, fixed
 from ersm_tui.content.summaries import column_summary
 from ersm_tui.content.target import column_note, sorted_concepts
 from ersm_tui.lines import Line
@@ -84,7 +84,7 @@ class Facets:
         elif self._is_flat:
             title = "What sets these apart"
         return Listing(
-            [Section(len(entries), make)],
+            [Section(len(entries), make), fixed(*self._shown_columns())],
             "" if entries else "Nothing to show.",
             title=f"{title}, dead ends too" if self._settings.whole_schema else title,
             largest=(self._tally.card, None),
@@ -93,6 +93,15 @@ class Facets:
             is_tree=not self._is_flat and not self._schema.is_flat,
             locate=(lambda *_: None) if self._is_flat else locate,
         )
+
+    def _shown_columns(self) -> list[Row]:
+        """The columns that are no facets, which would otherwise seem to be missing. Each row's value is its column."""
+        rules = self._state.lattice.counts.rules
+        names = [name for name in self._state.lattice.counts.columns if rules.get(name, {}).get("kind") == "shown"]
+        if self._is_flat or not names:
+            return []
+        rows = [Row(name, "dim", value=name, note=f"{name} is only shown. Enter can make it a facet") for name in names]
+        return [Row("Not facets:", "caption"), *rows]
 
     def _lift_cells(self, rows: Sequence[Row]) -> Iterator[Line]:
         """Dimmed where it could be chance."""

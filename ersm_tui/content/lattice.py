@@ -78,7 +78,10 @@ def _exception_row(state: Exploration, concept: int, lacking: int) -> Row:
     note = f"Nearly all have {name}. Enter goes to the {counted(lacking, 'row')} without it"
     text = state.wording.all_but(concept, lacking)
     row = Row(text, "caption", go=lambda here: here.narrow([f"!{name}"]), concept=concept, note=note)
-    return row if state.target is None else replace(row, card=lacking, lacks=concept)
+    if state.target is None:
+        return row
+    # Its figures are of the few that lack the concept, so its name must be too.
+    return replace(row, text=f"+ not {state.wording.concept(concept)}", card=lacking, lacks=concept)
 
 
 def successors(state: Exploration) -> Spaces:

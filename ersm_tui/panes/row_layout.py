@@ -63,7 +63,8 @@ class RowLayout:
             return spread([*line, *summary], extras, self.width)
         if row.card is None:
             style = linked(row.style, row.links[0] if row.links else "")
-            return fit_line([*line, (row.text, style), (f"  {row.aside}" if row.aside else "", "dim")], self.width)
+            text = row.text if row.concept is None else shortened(row.text, room)
+            return fit_line([*line, (text, style), (f"  {row.aside}" if row.aside else "", "dim")], self.width)
 
         figures: Line = []
         for figure in self._figures:

@@ -209,7 +209,7 @@ class Exploration:
         for before, after in zip([(), *trail], trail, strict=False):
             added = [self._short(term) for term in after if term not in before]
             dropped = [f"−{self._short(term)}" for term in before if term not in after]
-            crumbs.append(" ".join(added or dropped) if after else ALL_ROWS)
+            crumbs.append(", ".join(added or dropped) if after else ALL_ROWS)
         return crumbs
 
     def _short(self, term: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from ersm_tui.actions.columns import pick_change
 from ersm_tui.browser import Browser
 from ersm_tui.commands import Command, Feature
 from ersm_tui.content.facets import ORDERS, Facets
@@ -24,9 +25,11 @@ class FacetsTab(Tab):
         self.browser.load_list(self.pane, state.facets, lambda: Facets(state).listing())
 
     def footer(self) -> Sequence[str]:
+        has_rest = self.browser.state.space.card < self.browser.state.lattice.root.card
+        first, last = ("compare", "pin") if has_rest else ("pin", "compare")
         return (
-            *("go", "search", "right:open", "target", "exclude", "pin", "sort", "filter:find"),
-            *("whole_schema:all", "switch:pane", "column", "mark", "compare"),
+            *("go", "search", "right:open", "target", "exclude", first, "sort", "filter:find"),
+            *("whole_schema:all", "switch:pane", "column", "mark", last),
         )
 
     def move(self, across: int, down: int) -> None:
@@ -45,6 +48,9 @@ class FacetsTab(Tab):
         row = self.pane.row
         if row and row.fold and not row.go:
             self._toggle(*row.fold)
+            return True
+        if row and row.value in self.browser.state.lattice.counts.columns:
+            pick_change(self.browser, row.value)
             return True
         return False
 

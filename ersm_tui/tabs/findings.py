@@ -150,7 +150,7 @@ def _ignore(browser: Browser) -> None:
 
 
 FEATURE = Feature(
-    "Tabs",
+    "Findings",
     [
         Command(
             "findings",

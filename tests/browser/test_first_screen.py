@@ -69,3 +69,33 @@ def test_cut_names_can_be_told_apart(width):
     names = [f"+ {column}=1500..2000" for column in columns]
     cut = [shortened(name, width, names) for name in names]
     assert len(set(cut)) == len(names) and max(map(len, cut)) <= width
+
+
+async def test_what_nearly_all_have_keeps_its_value_and_is_not_taken_for_the_few(tmp_path):
+    rows = [f"{'ab'[n % 2]},{'on' if n else 'off'},{'no' if n % 3 else 'yes'}\n" for n in range(100)]
+    (tmp_path / "t.csv").write_text("side,a switch with a very long name,won\n" + "".join(rows))
+    async with browsing(tmp_path / "t.csv") as b:
+        assert "…=on" in b.line("all but 1: ")
+        assert "all but" not in await b.press("*", "=side=a", "enter", "tab", "z")
+        assert b.line("+ not a switch with a very long name=on").split()[-2] == "100%"
+
+
+async def test_a_comparison_is_not_told_back_as_a_range():
+    async with browsing(PENGUINS, "body_mass_g>5900") as b:
+        assert "species=Gentoo" in b.line("also true") and "body_mass_g" not in "".join(b.browser.also_true.value)
+
+
+async def test_a_column_that_is_no_facet_is_listed_and_can_become_one(data):
+    async with browsing(data / "tables/titanic.csv", "Pclass=3") as b:
+        assert "C compare" in b.text
+        assert "Not facets" in await b.press("G") and b.browser.row.text == "Cabin"
+        await b.press("enter", "enter")
+        assert "Cabin=G6" in b.browser.state.lattice.schema.names and b.query == "Pclass=3"
+
+
+async def test_help_starts_with_questions_and_has_each_heading_once():
+    async with browsing(PENGUINS, "Gentoo, male", size=(80, 130)) as b:
+        assert "Gentoo, male" in b.text.split("\n")[-2]
+        await b.press("?")
+        assert b.line("differ from others") == "C How do these rows differ from others?"
+        assert b.where("Rules  ")[1] > b.where("against the marked one")[1] > b.where("the target is highest")[1]

@@ -2,6 +2,7 @@
 
 import sys
 
+from tests.conftest import PENGUINS
 from tests.terminal import Terminal
 
 # Reading reports that it is half done, and goes on only once the file `go` is there.
@@ -47,3 +48,9 @@ def test_an_error_ends_it_as_on_the_command_line(tmp_path):
     with Terminal([*large_file(tmp_path), "kind=prime"], cwd=tmp_path) as terminal:
         terminal.wait_for("ersm: ")
         assert terminal.wait_for_exit() == 2 and terminal.is_restored and "prime" in terminal.text
+
+
+def test_enter_typed_before_the_first_frame():
+    with Terminal([sys.executable, "-m", "ersm_tui", PENGUINS]) as terminal:
+        terminal.send("/Gentoo\r")  # the terminal is not raw yet, and makes a line feed of it
+        terminal.wait_for("124 of 344", patience=20)
