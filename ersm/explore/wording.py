@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ersm.backends.protocols import Label
+from ersm.core.exact import as_float
 from ersm.explore.identity import Identity
 from ersm.explore.naming import NEARLY_ALL
 from ersm.explore.space import Owner, Space
 from ersm.explore.steps import Wider
 from ersm.model.names import Concept
-from ersm.model.scope import Between
+from ersm.model.scope import Between, Scope
 
 ANY = "any"  # the view that has no concept
 ALL_ROWS = "all rows"
@@ -118,13 +119,27 @@ class Wording:
             if column not in self._always_constant and not self._is_told_by_concepts(column, value)
         }
         added = self._naming.telling(set(space.intent) - self._schema.above(asked))
-        # `Age<18` says more than the range that holds it.
-        tests = [
-            test for clause in space.lattice.scope if len(clause.alternatives) == 1 for test in clause.alternatives
-        ]
-        told = {*constants, *(test.column for test, holds in tests if holds and isinstance(test, Between))}
-        concepts = self.concepts(c for c in added if self._schema.concepts[c].column not in told)
+        news = (concept for concept in added if not self._repeats_comparison(concept, space.lattice.scope))
+        concepts = self.concepts(c for c in news if self._schema.concepts[c].column not in constants)
         return sorted([*constants.values(), *concepts], key=lambda name: name.endswith("=0"))  # a zero says least
+
+    def _repeats_comparison(self, concept: int, scope: Scope) -> bool:
+        """Whether it is a range that one comparison of the scope already tells, as `Age<18` tells `Age=0..20`."""
+        column, value = self._schema.concepts[concept]
+        tests = [
+            test
+            for clause in scope
+            for test, holds in clause.alternatives
+            if len(clause.alternatives) == 1 and holds and isinstance(test, Between) and test.column == column
+        ]
+        if not tests or ".." not in value:
+            return False
+        low, _, high = map(as_float, value.partition(".."))
+        values = (other.value for other in self._schema.concepts if other.column == column)
+        limits = [as_float(limit) for text in values for limit in text.split("..")]
+        # The column's own ends are no news.
+        is_first, is_last = not any(limit < low for limit in limits), not any(limit > high for limit in limits)
+        return any((is_first or low <= test.low) and (is_last or high >= test.high) for test in tests)
 
     def always_true(self) -> list[str]:
         """The columns that have one value in the whole data set."""

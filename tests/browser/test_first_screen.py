@@ -83,6 +83,8 @@ async def test_what_nearly_all_have_keeps_its_value_and_is_not_taken_for_the_few
 async def test_a_comparison_is_not_told_back_as_a_range():
     async with browsing(PENGUINS, "body_mass_g>5900") as b:
         assert "species=Gentoo" in b.line("also true") and "body_mass_g" not in "".join(b.browser.also_true.value)
+        await b.press("0", "/", "=!Gentoo, body_mass_g>=4500", "enter")  # that they end at 5000 is news
+        assert "body_mass_g=4500..5000" in b.browser.also_true.value
 
 
 async def test_a_column_that_is_no_facet_is_listed_and_can_become_one(data):
