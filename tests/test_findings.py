@@ -296,3 +296,13 @@ def test_compare_orders_what_underflows():
     lattice = ersm.open([*rows, ["b", "strong"]])
     found = lattice.compare(lattice.search("a")).concepts
     assert [(each.concept, each.p) for each in found] == [("a", 0), ("b", 0), ("strong", 0), ("weak", 0)]
+
+
+def test_a_column_of_many_values_is_examined_once(tmp_path, monkeypatch):
+    rows = "".join(f"{'ab'[plane % 2]},p{plane}\n" for plane in range(60) for _ in range(20))
+    (tmp_path / "t.csv").write_text("side,plane\n" + rows)
+    lattice = ersm.open(tmp_path / "t.csv", facets="side,plane")
+    comparison, calls, isin = lattice.compare(lattice.search("side=a")), [], np.isin
+    monkeypatch.setattr(np, "isin", lambda *arrays, **options: calls.append(1) or isin(*arrays, **options))
+    assert len(list(comparison.telling_concepts())) == 60
+    assert len(calls) < 60

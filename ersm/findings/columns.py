@@ -21,6 +21,7 @@ class ColumnConcepts:
 
     def __init__(self, lattice: Owner) -> None:
         self._lattice, self._schema = lattice, lattice.schema
+        self._single_valued: dict[str, bool] = {}
         by_column = defaultdict(list)
         for number, concept in enumerate(self._schema.concepts):
             if concept.column is not None:
@@ -39,8 +40,11 @@ class ColumnConcepts:
 
     def is_single_valued(self, column: str) -> bool:
         """Whether no cell is a list of several members. A column that gives no concepts is not split into any."""
-        if column not in self.tops:
-            return True
+        if column not in self._single_valued:
+            self._single_valued[column] = column not in self.tops or self._has_no_overlap(column)
+        return self._single_valued[column]
+
+    def _has_no_overlap(self, column: str) -> bool:
         cards = self._lattice.tally(self._lattice.root).cards
         concepts = np.append(self.values[column], self.tops[column])
         children = self._schema.children.take(concepts)
