@@ -1,8 +1,10 @@
-"""Every feature by itself: on a large lattice, and as the rows and the concepts grow tenfold."""
+"""Every feature by itself: on a large lattice, and as the rows, the values and the columns grow tenfold."""
 
 import os
 import random
+import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,7 +17,7 @@ import ersm
 from benchmarks.measure import CHESS, Work, best_of, python, table, timed, times
 from ersm_tui.content.completion import Completer
 
-ROWS, VALUES = 50_000, 30
+ROWS, VALUES, CATEGORIES = 50_000, 30, 6
 SPACE = "a=v1, b=v1"
 
 
@@ -44,14 +46,15 @@ def large_lattice_rows(folder: Path) -> Iterator[list[object]]:
         yield [f"{operation.__name__} at δ 0.2, slowest", slowest, "building", building, times(slowest / building)]
 
 
-def write_table(path: Path, rows: int, values: int) -> None:
+def write_table(path: Path, rows: int, values: int, categories: int) -> None:
     """Skewed categories, a number, a date, a list and a weight."""
     generator = np.random.default_rng(0)
 
     def words() -> pandas.Series:
         return "v" + pandas.Series(generator.zipf(1.6, rows) % values).astype(str)
 
-    columns = {name: words() for name in "abcdef"} | {
+    names = [*"abcdef", *(f"g{at}" for at in range(categories - 6))]
+    columns = {name: words() for name in names} | {
         "price": generator.lognormal(3, 1, rows).round(2),
         "day": np.datetime64("2020-01-01") + generator.integers(12 * values, size=rows),
         "tags": words() + "|" + words() + "|" + words(),
@@ -83,16 +86,35 @@ USES: dict[str, Callable[[ersm.Lattice], object]] = {
     ],
     "interval": lambda lattice: lattice.interval(lattice.search(f"{SPACE}, c=v1, d=v1"), lattice.root)[:],
     "filter by a mean": lambda lattice: lattice.filter(lattice.search(SPACE).successors, "mean(price) > 33"),
+    "a target in every facet": lambda lattice: (
+        lattice.target("price").population(lattice.search(SPACE)).by_concept()[:20]
+    ),
+    "rank a rate": lambda lattice: lattice.rank(lattice.root, "f=v1"),
+    "rank a mean": lambda lattice: lattice.rank(lattice.root, "price"),
+    "compare": lambda lattice: list(lattice.compare(lattice.search("a=v1"), lattice.search("a=v2")).lines()),
+    "similar": lambda lattice: lattice.similar(7),
+    "grid of medians": lambda lattice: lattice.grid(lattice.root, ["c", "d"], "median(price)"),
+    "the first rules": lambda lattice: list(lattice.rules(min_confidence=0.6).lines()),
+    "rules between columns": lambda lattice: list(lattice.rules(columns=True).lines()),
     "all of a space as a frame": lambda lattice: lattice.search(SPACE).frame(),
     "export two steps as DOT": lambda lattice: exported(lattice, "dot"),
 }
 
 
-def feature_seconds(folder: Path, rows: int, values: int) -> dict[str, str]:
+def milliseconds(work: Work) -> str:
+    start = time.perf_counter()
+    try:
+        work()
+    except (ersm.LimitError, subprocess.CalledProcessError):
+        return f"refused in {1000 * (time.perf_counter() - start):,.0f}"
+    return f"{1000 * (time.perf_counter() - start):,.0f}"
+
+
+def feature_seconds(folder: Path, rows: int, values: int, categories: int) -> dict[str, str]:
     """Each use is the first on a lattice just opened, so no cache helps."""
     csv, index = folder / "table.csv", folder / "table.idx"
-    write_table(csv, rows, values)
-    build = partial(ersm.build, csv, "0.1%", weight="size")
+    write_table(csv, rows, values, categories)
+    build = partial(ersm.build, csv, weight="size")
     mined = build()
     read = ersm.open(csv, mined.min_card, weight="size")
     whole: dict[str, Work] = {
@@ -102,14 +124,17 @@ def feature_seconds(folder: Path, rows: int, values: int) -> dict[str, str]:
         "open": lambda: ersm.open(index),
         "`ersm search` on the index": python("-m", "ersm", "search", index, SPACE),
         "`ersm search` on the CSV": python("-m", "ersm", "search", csv, SPACE),
+        "`ersm rank`": python("-m", "ersm", "rank", index, "--target", "price"),
+        "`ersm compare`": python("-m", "ersm", "compare", index, "a=v1"),
+        "`ersm rules`": python("-m", "ersm", "rules", index),
         "`ersm resources`": python("-m", "ersm", "resources", index, SPACE),
         "`ersm export`, the whole lattice": python("-m", "ersm", "export", index),
     }
     found = {"concepts; spaces": f"{len(mined.schema):,}; {len(mined):,}"}
-    found |= {name: f"{1000 * best_of(1, work)[0]:,.0f}" for name, work in whole.items()}
+    found |= {name: milliseconds(work) for name, work in whole.items()}
     for name, use in USES.items():
         lattices = ersm.open(index), ersm.Lattice(type(read.counts)(read.counts.context), read.min_card)
-        found[name] = "; ".join(f"{1000 * timed(partial(use, lattice))[1]:,.0f}" for lattice in lattices)
+        found[name] = "; ".join(milliseconds(partial(use, lattice)) for lattice in lattices)
     return found
 
 
@@ -117,7 +142,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table("Among 1,361,158 spaces | s | Against | s | Cost", large_lattice_rows(folder))
-        sizes = [(ROWS, VALUES), (10 * ROWS, VALUES), (ROWS, 10 * VALUES)]
+        sizes = [
+            (ROWS, VALUES, CATEGORIES),
+            (10 * ROWS, VALUES, CATEGORIES),
+            (ROWS, 10 * VALUES, CATEGORIES),
+            (ROWS, VALUES, 10 * CATEGORIES),
+        ]
         columns = [feature_seconds(folder, *size) for size in sizes]
-        heading = f"Milliseconds: mined; on demand | {ROWS:,} rows | Ten times the rows | Ten times the values"
+        heading = f"Milliseconds: mined; on demand | {ROWS:,} rows | Ten times the rows | Ten times the values | Ten times the categories"
         table(heading, ([name, *(column[name] for column in columns)] for name in columns[0]))
