@@ -149,5 +149,6 @@ def main() -> None:
             (ROWS, VALUES, 10 * CATEGORIES),
         ]
         columns = [feature_seconds(folder, *size) for size in sizes]
-        heading = f"Milliseconds: mined; on demand | {ROWS:,} rows | Ten times the rows | Ten times the values | Ten times the categories"
+        tenfold = " | ".join(f"Ten times the {what}" for what in ("rows", "values", "categories"))
+        heading = f"Milliseconds: mined; on demand | {ROWS:,} rows | {tenfold}"
         table(heading, ([name, *(column[name] for column in columns)] for name in columns[0]))

@@ -288,3 +288,18 @@ def test_text_does_not_list_every_value_of_one_column():
     )
     rules = ersm.open(table, facets=["plane", "base"]).rules(then="JFK")
     assert (len(rules), len(rules.digest().rules)) == (6, 3)
+
+
+def test_a_first_screen_finds_what_leads_to_a_rare_concept(data):
+    printed = run("rules", data / "tables/nycflights13.csv.gz", "--then", "dest=HNL").stdout
+    assert "if carrier=HA, then dest=HNL" in printed
+
+
+def test_a_first_screen_gives_up_rather_than_search_to_the_end(monkeypatch, tmp_path):
+    rng = random.Random(0)
+    rows = "".join(",".join(rng.choice("xyz") for _ in range(12)) + "\n" for _ in range(3000))
+    (tmp_path / "t.csv").write_text(",".join("abcdefghijkl") + "\n" + rows)
+    monkeypatch.setattr(strongest, "_FIRST_SCREEN_SHARE", 1e-6)
+    result = run("rules", tmp_path / "t.csv")
+    assert "A quick search found no rule that strong" in result.stdout and "--limit N to search" in result.stderr
+    assert "no rules" in run("rules", tmp_path / "t.csv", "--limit", 5).stderr

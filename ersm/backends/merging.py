@@ -6,10 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ersm.backends.protocols import MergedRows
-from ersm.core.arrays import MASK_BITS, Array
+from ersm.core.arrays import MASK_BITS, Array, renumbered
 from ersm.model.context import Block
-
-_DENSE_KEYS_A_ROW = 8  # with no more possible keys than this for each row, a table is faster than a sort
 
 
 def restricted(block: Block, is_wanted: Array, rows: Array | slice) -> Block | None:
@@ -32,7 +30,7 @@ def merge_rows(blocks: Sequence[Block], cards: Array, sums: Sequence[Array]) -> 
     for block in blocks:
         keys *= len(block.classes)
         np.add(keys, block.codes, out=keys, casting="unsafe")
-    distinct_keys, merged_row = _numbered(keys, possible)
+    distinct_keys, merged_row = renumbered(keys, possible)
 
     merged_blocks = []
     for block in reversed(blocks):
@@ -43,15 +41,3 @@ def merge_rows(blocks: Sequence[Block], cards: Array, sums: Sequence[Array]) -> 
         np.bincount(merged_row, cards).astype(np.int64),
         [np.bincount(merged_row, numbers) for numbers in sums],
     )
-
-
-def _numbered(keys: Array, possible: int) -> tuple[Array, Array]:
-    """The distinct keys in ascending order, and the place of each key among them."""
-    if possible > _DENSE_KEYS_A_ROW * len(keys):
-        return np.unique(keys, return_inverse=True)
-    occurs = np.zeros(possible, bool)
-    occurs[keys] = True
-    distinct_keys = np.flatnonzero(occurs)
-    place = np.empty(possible, np.int32)
-    place[distinct_keys] = np.arange(len(distinct_keys))
-    return distinct_keys, place.take(keys).astype(np.intp)

@@ -46,5 +46,7 @@ def rules(
             if not digest.rules and not digest.is_cut:
                 advice = "" if basis else "; try a lower --min-confidence or --min-size"
                 tell("no other rules; --unfolded shows those left out" if found else f"no rules{advice}")
-    if digest.is_cut:
+    if digest.is_cut and not digest.rules:
+        tell("try a lower --min-confidence, or --limit N to search to the end")
+    elif digest.is_cut:
         tell("there are more rules; --limit N lists more, and --json or --csv without it lists all")

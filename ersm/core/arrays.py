@@ -15,6 +15,7 @@ Array = NDArray[Any]
 NOTHING: Array = np.empty(0, np.int64)
 _CACHED_ITEMS = 1 << 16
 MASK_BITS = 62  # a mask stays positive in a signed 64-bit integer, in numba and in SQL alike
+_DENSE_KEYS = 8  # with no more possible keys than this for each one given, a table is faster than a sort
 
 
 def integers(values: Iterable[int]) -> Array:
@@ -37,6 +38,18 @@ def distinct(values: Array) -> Array:
     """Sorted and without repeats. Several times faster than `np.unique`, which hashes."""
     ordered = np.sort(values)
     return ordered[run_starts(ordered)]
+
+
+def renumbered(keys: Array, possible: int) -> tuple[Array, Array]:
+    """The distinct keys in ascending order, and the place of each key among them. Keys are from 0 to `possible`."""
+    if possible > _DENSE_KEYS * len(keys):
+        return np.unique(keys, return_inverse=True)
+    occurs = np.zeros(possible, bool)
+    occurs[keys] = True
+    distinct_keys = np.flatnonzero(occurs)
+    place = np.empty(possible, np.int32)
+    place[distinct_keys] = np.arange(len(distinct_keys))
+    return distinct_keys, place.take(keys).astype(np.intp)
 
 
 def narrowed(values: Array) -> Array:

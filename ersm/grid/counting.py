@@ -1,7 +1,7 @@
 """Counts the cells of a grid and their totals, as arrays.
 
 A cell is a key: its place on each axis, as digits. After an axis's concepts come "(none)" and then the total. A
-resource may fall in several cells, so a total is counted from the resources, never added up from cells.
+resource may fall in several cells, so a total is added up from cells only along axes on which none does.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from ersm.backends.protocols import Counts, GridGroups, Label
 from ersm.core import limits
-from ersm.core.arrays import NOTHING, Array, Ragged, run_starts
+from ersm.core.arrays import NOTHING, Array, Ragged, renumbered, run_starts
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import LimitError
 from ersm.model.variable import Variable
@@ -28,13 +28,18 @@ class CellCounter:
         keys = NOTHING
         amounts: list[Array] = [np.empty(0)] * (2 + 2 * len(variables))
         for groups in self._counts.grid_groups(self._label, self._axes, variables):
-            groups = self._merged(groups)
-            for members, new_keys in self._placings(groups):
-                keys, cell_of = _numbered(np.append(keys, new_keys), int(np.prod(self.shape)))
-                amounts = [
-                    np.bincount(cell_of, np.append(old, new[members]), len(keys))
-                    for old, new in zip(amounts, groups.amounts, strict=True)
-                ]
+            cells = self._summed(*self._placed_amounts(groups, ()))
+            parts = [(keys, amounts)]
+            for totalled in self._totalled:
+                checkpoint()
+                if all(groups.positions[axis].lengths().max(initial=0) <= 1 for axis in totalled):
+                    parts.append((self._total_keys(cells[0], totalled), cells[1]))
+                else:
+                    parts.append(self._placed_amounts(groups, totalled))
+            all_keys, all_amounts = zip(*parts, strict=True)
+            keys, amounts = self._summed(
+                np.concatenate(all_keys), list(map(np.concatenate, zip(*all_amounts, strict=True)))
+            )
         return keys, amounts
 
     def statistics(self, column: str, keys: Array) -> dict[str, Array]:
@@ -59,13 +64,20 @@ class CellCounter:
         extremes = {"min": ranked(0 * count), "max": ranked(count - 1)}
         return {"count": count, "distinct": end - first, "median": median, **extremes}
 
-    def _merged(self, groups: GridGroups) -> GridGroups:
-        """Where each group falls in one cell, a group for each cell, from which the totals cost nothing."""
-        if any(axis.lengths().max(initial=0) > 1 for axis in groups.positions):
-            return groups
-        keys, cell_of = _numbered(self._placing(groups, ())[1], int(np.prod(self.shape)))
-        positions = [Ragged(np.arange(len(keys) + 1), places) for places in np.unravel_index(keys, self.shape)]
-        return GridGroups(positions, [np.bincount(cell_of, amount, len(keys)) for amount in groups.amounts])
+    def _placed_amounts(self, groups: GridGroups, totalled: tuple[int, ...]) -> tuple[Array, list[Array]]:
+        members, keys = self._placing(groups, totalled)
+        return keys, [amount[members] for amount in groups.amounts]
+
+    def _summed(self, keys: Array, amounts: list[Array]) -> tuple[Array, list[Array]]:
+        distinct_keys, place = renumbered(keys, int(np.prod(self.shape)))
+        return distinct_keys, [np.bincount(place, amount, len(distinct_keys)) for amount in amounts]
+
+    def _total_keys(self, keys: Array, totalled: tuple[int, ...]) -> Array:
+        """For each cell, the key of its total over some axes."""
+        places = list(np.unravel_index(keys, self.shape))
+        for axis in totalled:
+            places[axis] = np.full(len(keys), self.shape[axis] - 1)
+        return np.asarray(np.ravel_multi_index(places, self.shape))
 
     def _placings(self, groups: GridGroups) -> Iterator[tuple[Array, Array]]:
         for totalled in self._totalled:
@@ -98,14 +110,6 @@ class CellCounter:
 def _check_entries(entries: int) -> None:
     if entries > limits.GRID_ENTRIES:
         raise LimitError(f"this grid would place resources over {limits.GRID_ENTRIES:,} times; choose narrower axes")
-
-
-def _numbered(keys: Array, possible: int) -> tuple[Array, Array]:
-    """The distinct keys, and the place of each key among them."""
-    if possible > len(keys):
-        return np.unique(keys, return_inverse=True)
-    occurs = np.bincount(keys, minlength=possible) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
 
 
 def _distinct_pairs(keys: Array, values: Array, cards: Array) -> tuple[Array, Array, Array]:

@@ -104,7 +104,12 @@ class StrongestRules(Rules):
             if len(digest.rules) >= _SHORT_SCREEN or not digest.is_cut:
                 return digest
             best = max(best, digest, key=lambda each: len(each.rules))
-        return best if best.rules else self.digest(_SHORT_SCREEN)
+        if best.rules:
+            return best
+        digest = StrongestRules(space, replace(query, depth=1))._folded(_SCREEN, budget)
+        if digest.rules:
+            return Digest(digest.rules, [*digest.notes, "Drawn from rules with 1 condition"], True)
+        return Digest([], ["A quick search found no rule that strong"], True)
 
     def _folded(self, wanted: int, budget: Budget) -> Digest:
         """Up to that many stories. It is cut short where the search would pass the budget."""
