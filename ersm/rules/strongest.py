@@ -5,11 +5,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from ersm.core.arrays import integers
+import numpy as np
+
+from ersm.core.arrays import Array, integers
 from ersm.core.errors import LimitError
 from ersm.core.results import as_frame
 from ersm.core.text import counted
 from ersm.explore.space import Space
+from ersm.model.scope import Has, any_of
 from ersm.rules.digest import Folding
 from ersm.rules.items import Items
 from ersm.rules.query import Query
@@ -23,7 +26,16 @@ _FALL = 3
 _LOWEST_FLOOR = 10
 _SCREEN, _SHORT_SCREEN = 20, 5
 _FIRST_SCREEN_SHARE = 1 / 50  # of the limits: about a second
+_FEW_CONCLUSIONS = 64
 _LARGE = 100_000
+
+
+def _cards_with_a_conclusion(space: Space, query: Query) -> Array:
+    """By concept, how many resources have it and any of the conclusions. No rule that uses it has more."""
+    if not space.card or query.conclusions.sum() > _FEW_CONCLUSIONS or query.conclusions.all():
+        return space.lattice.tally(space).cards
+    concluding = any_of(map(Has, np.flatnonzero(query.conclusions).tolist()))
+    return space.lattice.counts.within((concluding,)).tally(space.label).cards
 
 
 class StrongestRules(Rules):
@@ -31,7 +43,8 @@ class StrongestRules(Rules):
 
     def __init__(self, space: Space, query: Query) -> None:
         cards = space.lattice.tally(space).cards
-        self._items = Items(space, (cards >= query.min_size) & (cards < space.card) & ~space.lattice.schema.is_bare)
+        is_common = _cards_with_a_conclusion(space, query) >= query.min_size
+        self._items = Items(space, is_common & (cards < space.card) & ~space.lattice.schema.is_bare)
         self._query = query
         self._table = RuleTable.empty(self._items)
         self._floor = space.card * _FIRST_FLOOR * _FALL
@@ -106,9 +119,8 @@ class StrongestRules(Rules):
             best = max(best, digest, key=lambda each: len(each.rules))
         if best.rules:
             return best
-        digest = StrongestRules(space, replace(query, depth=1))._folded(_SCREEN, budget)
-        if digest.rules:
-            return Digest(digest.rules, [*digest.notes, "Drawn from rules with 1 condition"], True)
+        if not query.conclusions.all():  # whoever names a conclusion wants an answer
+            return self.digest(_SHORT_SCREEN)
         return Digest([], ["A quick search found no rule that strong"], True)
 
     def _folded(self, wanted: int, budget: Budget) -> Digest:
