@@ -20,7 +20,7 @@ _OPERATOR = r"(?P<operator>[<>!=]=|<>|[<>=~]|(?<=\s)(?:not\s+)?in(?=\s*[(\[]))"
 _SKIPPED = rf"{GROUPED_NUMBER}|{QUOTED_TEXT}|\([^()]*\)"
 _FIRST_OPERATOR = re.compile(rf"{QUOTED_TEXT}|\([^()]*\)|{_OPERATOR}", re.IGNORECASE)
 _END = re.compile(rf"{_SKIPPED}|(?P<soft>(?<=\s)(?:(?:and|or)(?=[\s(!]|$)|&)|&&|\))|(?P<hard>[,|]|\Z)", re.IGNORECASE)
-_MEMBER = re.compile(rf"(?:{QUOTED_TEXT}|[^,()\[\]]|\([^()]*\))*+")
+_MEMBER = re.compile(rf"(?:{QUOTED_TEXT}|[^,()\[\]]|\([^()]*\))*")
 _WORD_END = r"(?=[\s(!\"']|$)"
 _ENDS_TRIED = 12
 

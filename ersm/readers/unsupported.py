@@ -27,7 +27,7 @@ _BINARY = {
     "an Access database": rb"\0\x01\0\0Standard (?:Jet|ACE)",
     "a packed or piped database": rb"SQLite format 3\0|.{8}DUCK.{0,7}\0",
 }
-_COMMENTS = r"(?:[ \t]*(?:(?:[#%]|--)[^\n]*)?\n)*+[ \t]*"
+_COMMENTS = r"(?>(?:[ \t]*(?:(?:[#%]|--)[^\n]*)?\n)*)[ \t]*"
 _TIME = r"[0-9]{2}:[0-9]{2}:[0-9]{2}"
 _LOG_LINE = (
     rf"(?:[A-Z][a-z]{{2}} [ 0-9][0-9] {_TIME} \S+ \S+:"

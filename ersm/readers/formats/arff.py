@@ -16,11 +16,11 @@ from ersm.readers.input_file import InputFile
 if TYPE_CHECKING:
     from ersm.readers.tables.text_table import TextTable
 
-_START = re.compile(r"(?:\s*+%[^\n]*\n)*+\s*@(?i:relation)\s")
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_START = re.compile(r"(?>(?:\s*+%[^\n]*\n)*)\s*@(?i:relation)\s")
+_QUOTED = r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)\""""
 _ATTRIBUTE = re.compile(rf"@(?i:attribute)\s+({_QUOTED}|[^\s{{]+)\s*(.+)")
 _VALUE = re.compile(rf"\s*({_QUOTED}|[^,\t%]*?) *(?:[,\t]|%.*|$)")
-_SPARSE_ROW = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}\s*(?:%.*)?")
+_SPARSE_ROW = re.compile(rf"\{{((?>(?:{_QUOTED}|[^}}])*))\}}\s*(?:%.*)?")
 _SPARSE_VALUE = re.compile(rf"\s*([0-9]{{1,9}})\s+({_QUOTED}|[^,]*?)\s*(?:,|$)")
 _ROW_WEIGHT = re.compile(r",\s*\{([0-9.eE+-]+)\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}

@@ -12,7 +12,7 @@ from ersm.readers.formats import Format
 from ersm.readers.input_file import InputFile
 from ersm.readers.item_lists import read_basket_lines
 
-_START = re.compile(r"(?:\s*+[#%][^\n]*\n)*+\s*@(?:CONVERTED_FROM_|ITEM=)")
+_START = re.compile(r"(?>(?:\s*+[#%][^\n]*\n)*)\s*@(?:CONVERTED_FROM_|ITEM=)")
 _ITEM = re.compile(r"@ITEM=(-?[0-9]+)=(.+)")
 _TRANSACTION = re.compile(r"[0-9\s]*")
 _SEQUENCE = re.compile(r"\s*(?:[0-9][0-9 ]* -1 +)+-2\s")

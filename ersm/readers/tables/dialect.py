@@ -156,7 +156,7 @@ def after_lines(data: bytes, start: int, count: int) -> int:
 def _quoted_cell(delimiter: str, quote: str, inside: str) -> str:
     """A pattern for a cell that is quoted from end to end. `inside` matches one step between the quotes."""
     edge = rf"[^\n{re.escape(delimiter)}]"
-    return rf"(?<!{edge}) *+{quote}((?:{inside})*+){quote} *(?!{edge})"
+    return rf"(?<!{edge}) *+{quote}((?>(?:{inside})*)){quote} *(?!{edge})"
 
 
 def _without_quoted(text: str, delimiter: str, quote: str = '"') -> str:
