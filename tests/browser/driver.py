@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from textual import events
@@ -42,8 +43,9 @@ class Driver:
 
     async def press(self, *keys):
         """Returns the screen once all work is done."""
-        self.send(*keys)
-        await self.until(lambda: self.app.is_settled and self._is_laid_out())
+        with patch("ersm_tui.app._HOLD_KEYS_FOR", 60):  # each key waits its turn, even if a kernel must be compiled
+            self.send(*keys)
+            await self.until(lambda: self.app.is_settled and self._is_laid_out())
         return self.text
 
     def _is_laid_out(self):
