@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import termios
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Self
@@ -17,6 +18,7 @@ from ersm_tui.screen.styles import Look, segments_of
 ALTERNATE_SCREEN = "\x1b[?1049h"
 # Mouse, focus, paste and resize reports off; the usual keyboard, wrapping, screen and cursor back.
 _RESET = "\x1b[?1000;1003;1006;1015;1016;1004;2004;2048l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h\x1b[0m"
+_LAST_WRITE_SECONDS = 0.05
 _FATAL = signal.SIGBUS, signal.SIGSEGV, signal.SIGABRT, signal.SIGILL, signal.SIGFPE
 
 
@@ -58,12 +60,16 @@ class PosixTerminal:
                 texts.append(style.render(text, color_system=ColorSystem.EIGHT_BIT) if style else text)
         print("".join(texts), end="", file=sys.stderr, flush=True)
 
-    def _restore(self, message: str = "") -> None:
+    def _restore(self, message: str = "", descriptor: int = 2) -> None:
         with suppress(OSError, termios.error):
             termios.tcsetattr(sys.stdin, termios.TCSANOW, self.modes)
-            os.write(2, f"{_RESET}{message}".encode())
+            os.write(descriptor, f"{_RESET}{message}".encode())
 
     def _die(self, number: int) -> None:
         self._set_handler(number, None)
-        self._restore(f"ersm: crashed: {signal.strsignal(number)}\n")
+        # Textual writes from a thread of its own, which could otherwise undo the reset.
+        screen = os.dup(2)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        time.sleep(_LAST_WRITE_SECONDS)
+        self._restore(f"ersm: crashed: {signal.strsignal(number)}\n", screen)
         os.kill(os.getpid(), number)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ersm.core import limits
 from ersm.core.arrays import Array, distinct
@@ -56,7 +57,7 @@ class Searcher:
         rows, first_atoms, levels = self._terms.atom_rows, self._terms.first_atoms, self._deepest + 1
         axes, atoms = len(first_atoms), int(first_atoms[-1]) + 1
 
-        def stack(size: int, start: Array | int = 0, count: int = 0, dtype: type = np.int32) -> Array:
+        def stack(size: int, start: Array | int = 0, count: int = 0, dtype: DTypeLike = np.int32) -> Array:
             array: Array = np.empty(size * levels + 1, dtype)
             array[:count] = start
             return array
@@ -79,7 +80,7 @@ class Searcher:
             found_scores=np.empty(FIRST_ROOM),
             frames=np.zeros((levels + 1, k.FRAME_FIELDS), np.int64),
             entries=np.zeros((axes * levels + 1, k.ENTRY_FIELDS), np.int64),
-            items=stack(len(rows.items), rows.items, len(rows.items)),
+            items=stack(len(rows.items), rows.items, len(rows.items), rows.items.dtype),
             row_starts=stack(len(rows), rows.starts, len(rows) + 1, np.int64),
             row_cursors=stack(len(rows), rows.starts[:-1], len(rows), np.int64),
             row_inputs=stack(len(rows), np.arange(len(rows)), len(rows)),
@@ -111,8 +112,9 @@ class Searcher:
         """
         self._claims[:] = 0
         self._start(0, depth)
-        RANKING.expect(len(self._terms.atom_rows.items) * depth)
-        running, started, work, noted, share = [0], 1, 0, 0, 0.0
+        work = len(self._terms.atom_rows.items) * depth  # the least that it takes
+        RANKING.expect(work)
+        running, started, noted, share = [0], 1, 0, 0.0
         with ThreadPoolExecutor(1) as thread:
             while running:
                 report("ranking", share if depth == self._deepest else 0)

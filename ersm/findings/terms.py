@@ -115,7 +115,7 @@ class Terms:
         atom_of[concepts[finest]] = np.arange(len(finest))
         blocks = [self.rows.blocks[number] for number in set(self._block_of[concepts[finest]].tolist())]
         codes = np.maximum.reduce(
-            [_padded(_atoms_by_class(block, atom_of), -1)[:, 0].take(block.codes) for block in blocks]
+            [_padded(_atoms_by_class(block, atom_of), -1)[:, 0].astype(np.int16).take(block.codes) for block in blocks]
         )
 
         starts, running = lows[finest], offsets(cards[concepts[finest]].astype(np.int64))
@@ -163,6 +163,7 @@ class Terms:
         count = len(self.rows.cards)
         atom_of = np.full(len(self._schema), -1)
         atom_of[self._tags] = np.arange(2, 2 + len(self._tags))
+        dtype = np.int16 if self.first_atoms[-1] <= np.iinfo(np.int16).max else np.int32  # memory is what costs
         wide, columns = [], []
         for number in dict.fromkeys(self._block_of[self._tags].tolist()):
             block = self.rows.blocks[number]
@@ -170,11 +171,11 @@ class Terms:
             if is_wide[number]:
                 wide.append(by_class.take(block.codes))
             else:
-                columns += [atoms.take(block.codes) for atoms in _padded(by_class, NO_ATOM).T]
+                columns += [atoms.take(block.codes) for atoms in _padded(by_class, NO_ATOM).astype(dtype).T]
         for axis, first in zip(self._number_axes, self.first_atoms[2 + len(self._tags) :].tolist(), strict=False):
-            columns.append(np.where(axis.codes < 0, NO_ATOM, axis.codes + first))
+            columns.append(np.where(axis.codes < 0, NO_ATOM, axis.codes.astype(dtype) + first))
 
-        roots = np.full(count, ROOT_ATOM, np.int32)
+        roots = np.full(count, ROOT_ATOM, dtype)
         if not wide:
             return _side_by_side([roots, *columns])
         return _joined([_side_by_side([roots]), *wide, *([_side_by_side(columns)] if columns else [])])
@@ -235,13 +236,13 @@ def _padded(rows: Ragged, padding: int) -> Array:
 
 
 def _side_by_side(columns: Sequence[Array]) -> Ragged:
-    return Ragged(np.arange(len(columns[0]) + 1) * len(columns), np.array(columns, np.int32).T.ravel())
+    return Ragged(np.arange(len(columns[0]) + 1) * len(columns), np.stack(columns, axis=1).ravel())
 
 
 def _joined(parts: Sequence[Ragged]) -> Ragged:
     """Each row of the first part, followed by that row of the others."""
     starts = offsets(np.sum([part.lengths() for part in parts], axis=0))
-    items, filled = np.empty(starts[-1], np.int32), starts[:-1].copy()
+    items, filled = np.empty(starts[-1], parts[0].items.dtype), starts[:-1].copy()
     for part in parts:
         items[spans(filled, part.lengths())] = part.items
         filled += part.lengths()
