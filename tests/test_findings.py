@@ -167,10 +167,11 @@ def test_hopeless_work_is_refused_early(monkeypatch):
     rng = np.random.default_rng(0)
     lattice = ersm.open(pd.DataFrame({f"x{at}": rng.integers(0, 6, 2000) for at in range(150)}))
     monkeypatch.setattr(limits, "RANK_STEPS", 1_000_000_000)
-    shares = []
-    with reporting_to(lambda _, share: shares.append(share or 0)), pytest.raises(ersm.LimitError, match="try depth 2"):
+    steps, check = [], search._check_work
+    monkeypatch.setattr(search, "_check_work", lambda work, *rest: (steps.append(work), check(work, *rest)))
+    with pytest.raises(ersm.LimitError, match="try depth 2"):
         lattice.rank(lattice.root, "x0")
-    assert 0 < max(shares) < 0.02
+    assert steps[-1] < limits.RANK_STEPS / 10
 
 
 @pytest.mark.parametrize(
