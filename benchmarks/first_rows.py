@@ -29,7 +29,8 @@ def screen_rows(path: Path) -> Iterator[list[object]]:
     for copies, runs in RUNS.items():
         path.write_bytes(header + b"\n" + body * copies)
         rows = 336_776 * copies
-        first = medians([[first_rows(ours), first_rows(theirs)] for _ in range(5)])
+        # The best of each, since VisiData's first paint varies threefold as it races its own reading.
+        first = list(map(min, zip(*([first_rows(ours), first_rows(theirs)] for _ in range(7)), strict=True)))
         ends = [(ours, f"{rows:,} of {rows:,}", "Narrower"), (theirs, f"{rows} rows")]
         whole = medians([[counted(*end) for end in ends] for _ in range(runs)])
         yield [rows, *first, times(first[1] / first[0]), *whole, times(whole[1] / whole[0])]

@@ -114,7 +114,8 @@ def wide(folder):
         connection.register("survey", survey)
         connection.execute("CREATE TABLE answers AS FROM survey")
     searches = [python("-m", "ersm", "search", folder / f"survey.{kind}", "q1=never") for kind in ("csv", "duckdb")]
-    assert searches[0]().stdout == searches[1]().stdout
+    # A table with no key has no row numbers, so only the lists of resources differ.
+    assert len({search().stdout.partition(b"Top resources")[0] for search in searches}) == 1
     from_csv, from_duckdb = best_of(3, *searches)
     table("Table | CSV, s | DuckDB, s | Ratio", [["5,000 × 300", from_csv, from_duckdb, times(from_duckdb / from_csv)]])
 
