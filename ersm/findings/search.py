@@ -14,6 +14,7 @@ from ersm.core.progress import report
 from ersm.findings import kernel as k
 from ersm.findings.terms import Terms
 from ersm.kernels import CORES, Kernel
+from ersm.kernels.growing import with_room
 
 RANKING = Kernel(k.advance, "the ranking", vectorize=True)
 SLACK = 1e-8  # thresholds are lowered by this share, so that rounding loses no candidate
@@ -144,9 +145,8 @@ class Searcher:
             found, groups = int(s.registers[k.FOUND]), int(s.frames[s.registers[k.LEVEL], k.GROUP_TOP])
             if max(found, groups) > limits.RANK_CANDIDATES:
                 raise _too_much(f"hold over {limits.RANK_CANDIDATES:,} candidates", int(s.registers[k.DEPTH]))
-            used = {"found": found, "found_scores": found, "groups": groups, "group_best": groups}
-            grown = {name: _with_room(getattr(s, name), count, len(s.selectors)) for name, count in used.items()}
-            self._states[worker] = s._replace(**grown)
+            most = len(s.selectors)  # that one more group can add
+            self._states[worker] = with_room(s, {"found": found + most, "group": groups + most})
         return bool(status == k.DONE)
 
     def _share_done(self, running: list[int], depth: int) -> float:
@@ -184,14 +184,6 @@ def z_of_distinct(candidates: Candidates, place: int) -> float:
 def _lowered(z: float) -> float:
     """The score that the kernel is to compare with."""
     return max(z * abs(z) - SLACK * (2 * z * z + 1), k.NO_SCORE / 2**64)
-
-
-def _with_room(array: Array, used: int, needed: int) -> Array:
-    if used + needed <= len(array):
-        return array
-    grown = np.empty((2 * (used + needed), *array.shape[1:]), array.dtype)
-    grown[:used] = array[:used]
-    return grown
 
 
 def _check_work(work: int, share: float, depth: int) -> None:

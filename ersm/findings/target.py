@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -41,7 +41,6 @@ class Target:
     variable: Variable = field(repr=False)
     is_rate: bool
     excluded: Array = field(repr=False)  # the concepts that would give the answer away
-    _populations: dict[Space, Population] = field(default_factory=dict, repr=False)
 
     @property
     def noun(self) -> str:
@@ -57,12 +56,10 @@ class Target:
         """Among all resources."""
         return self.population(self.lattice.root)
 
-    def population(self, space: Space) -> Population:
-        population = self._populations.pop(space, None) or Population(space, self.variable, self.is_rate)
-        if len(self._populations) == _POPULATIONS_KEPT:
-            del self._populations[next(iter(self._populations))]
-        self._populations[space] = population
-        return population
+    @cached_property
+    def population(self) -> Callable[[Space], Population]:
+        """Gives the target's population in a space."""
+        return lru_cache(_POPULATIONS_KEPT)(partial(Population, variable=self.variable, is_rate=self.is_rate))
 
     def order_of(self, here: Space, spaces: Spaces, low: bool = False) -> Array:
         """Positions in the list's arrays, as `Effects.order` gives them. Steps by the target itself are last."""

@@ -9,7 +9,7 @@ from ersm.core.cancel import Cancellation, checkpoint
 from ersm.core.errors import Cancelled, ErsmError, describe, suggestions
 from ersm.core.files import replacing
 from ersm.core.progress import report, reporting_to
-from ersm.core.results import Record, Result, table_lines
+from ersm.core.results import Record, Result
 from ersm.core.text import counted, natural_key, number_text, rounded_text, share_text, visible
 from ersm.diagram.diagram import Diagram
 from ersm.diagram.layout import arrange
@@ -129,7 +129,6 @@ __all__ = [
     "split_terms",
     "store",
     "suggestions",
-    "table_lines",
     "tell",
     "unquoted",
     "update_index",

@@ -10,12 +10,12 @@ from ersm.core.arrays import Array, chunks, integers
 from ersm.core.errors import LimitError
 from ersm.core.progress import report
 from ersm.explore.space import Space
+from ersm.kernels.growing import with_room
 from ersm.rules.items import Items
 from ersm.rules.kernels import basis as kernel
 from ersm.rules.kernels.basis import BASIS, BITS, Basis
 from ersm.rules.query import Query
 from ersm.rules.rule import Rule, Rules
-from ersm.rules.search import with_room
 
 _SLICE, _INTERPRETED_SLICE = 20_000_000, 30_000
 _BATCH = 1024

@@ -1,20 +1,19 @@
 """Runs the search for rules: sets its arrays up, grows them, and keeps it within the limits."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from ersm.core import limits
 from ersm.core.arrays import NOTHING, Array, Ragged
 from ersm.core.progress import report
+from ersm.kernels.growing import with_room
 from ersm.rules.items import Items
 from ersm.rules.kernels import search_state as kernel
 from ersm.rules.kernels.search import SEARCH
 from ersm.rules.kernels.search_state import Search
 from ersm.rules.query import Query, Threshold
 from ersm.rules.table import RuleTable
-
-State = TypeVar("State", bound=NamedTuple)
 
 LONGEST_PREMISE = 40  # one that long has over 10 ** 12 parts, which are premises too
 
@@ -127,14 +126,3 @@ def _wanted_lengths(registers: Array) -> dict[str, int]:
     nodes, entries, rules, items = registers[[kernel.NODES, kernel.ENTRIES, kernel.RULES, kernel.ITEMS]].tolist()
     words = int(registers[kernel.WANTED_WORDS])
     return {"node_": nodes + 2, "entry_": entries + items, "rule_": rules + items, "bitmaps": words}
-
-
-def with_room(state: State, lengths: dict[str, int]) -> State:
-    """A kernel's state in which the arrays whose names start as in `lengths` are at least that long."""
-    longer: dict[str, Any] = {}
-    for prefix, length in lengths.items():
-        for name, array in state._asdict().items():
-            if name.startswith(prefix) and len(array) < length:
-                longer[name] = np.zeros((2 * length + 1024, *array.shape[1:]), array.dtype)
-                longer[name][: len(array)] = array
-    return state._replace(**longer)
