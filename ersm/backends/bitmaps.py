@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 1 << 21
 
 
 class Bitmaps:
-    is_live = False
+    is_live = has_costly_scans = False
     has_changed = False
 
     def __init__(self, context: Context, lookup: ContextLookup | None = None, scope: BitMap | None = None) -> None:
@@ -102,7 +102,7 @@ class Bitmaps:
             checkpoint()
             yield selected & self._extents[concept]
 
-    def groups(self, concepts: Array) -> Iterator[Groups]:
+    def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
         everyone = None if len(self._scope) == len(self.context) else self.members(())
         for part in chunks(len(self._scope), _ROWS_AT_ONCE):
             resources = part if everyone is None else everyone[part]

@@ -16,6 +16,8 @@ from ersm.core.cancel import checkpoint
 
 _CACHED_TALLY_ENTRIES = 2_000_000
 _INTENTS_AT_ONCE = 1024
+_MOST_LOOKED_UP = 16
+_RARE_SHARE = 0.2
 
 
 @dataclass(slots=True)
@@ -26,6 +28,7 @@ class _Visited:
     predecessors: list[int] | None = None
     successors: list[int] | None = None
     successors_from: int = 0  # the lowest card that `successors` was looked for at
+    listed_by: int | None = None  # a space that has it as a successor
 
 
 class OnDemandBackend:
@@ -116,7 +119,10 @@ class OnDemandBackend:
         gained = self._with_equal_descendants(firsts, implied.take(kept).mapped(candidates), tally)
         sizes = zip(cards[kept].tolist(), tally.weights[candidates[kept]].tolist(), strict=True)
         keys = (distinct(np.concatenate([intent, gained[at]], dtype=np.int32)).tobytes() for at in range(len(gained)))
-        return [self._number(key, *size) for key, size in zip(keys, sizes, strict=True)]
+        found = [self._number(key, *size) for key, size in zip(keys, sizes, strict=True)]
+        for successor in found:
+            self._visited[successor].listed_by = space
+        return found
 
     def _with_equal_descendants(self, firsts: Ragged, equals: Ragged, tally: Tally) -> Ragged:
         parts = [Ragged.united([firsts, equals], len(firsts))]
@@ -132,18 +138,44 @@ class OnDemandBackend:
         for space in spaces.tolist():
             visited = self._visited[space]
             if visited.predecessors is None:
-                visited.predecessors = self._find_predecessors(visited)
+                visited.predecessors = self._find_predecessors(space)
             found.append(visited.predecessors)
         return Ragged.from_lists(found)
 
-    def _find_predecessors(self, visited: _Visited) -> list[int]:
-        """Their intents are the largest parts of this intent that a resource outside the space has."""
+    def _find_predecessors(self, space: int) -> list[int]:
+        """Their intents are the largest parts of this intent that a resource outside the space has.
+
+        Each has a concept that any other lacks. So those that are known narrow the scan for the rest, or spare it.
+        """
+        visited, label = self._visited[space], self._labels.get(space)
         intent = _concepts(visited.intent)
         beyond_root = np.setdiff1d(intent, _concepts(self._visited[ROOT].intent), assume_unique=True).astype(np.int64)
         if len(beyond_root) < 2:
             return [ROOT] * len(beyond_root)
-        largest: list[Groups] = []
-        for groups in self.counts.groups(beyond_root):
+        if label is None:
+            return self._scan_for_predecessors(visited, beyond_root, [])
+        one_less = (intent[intent != concept].tobytes() for concept in label[:_MOST_LOOKED_UP])
+        known = {each for each in (visited.listed_by, *map(self._numbers.get, one_less)) if each is not None} - {space}
+        gaps = self._gaps(intent, known)
+        if self.counts.has_costly_scans and all(len(gap) > 1 for gap in gaps):
+            everyone = self.tally(())
+            rarest = int(beyond_root[everyone.cards[beyond_root].argmin()])
+            if everyone.cards[rarest] < _RARE_SHARE * everyone.card:  # two narrow scans beat a whole one
+                known.update(self._scan_for_predecessors(visited, beyond_root, [(rarest,)]))
+                gaps = self._gaps(intent, known)
+        if not gaps or any((concept,) not in gaps for concept in label):
+            known.update(self._scan_for_predecessors(visited, beyond_root, gaps))
+        return sorted(known)
+
+    def _gaps(self, intent: Array, spaces: Iterable[int]) -> list[Label]:
+        """For each space, the concepts of the intent that it lacks."""
+        others = (_concepts(self._visited[space].intent) for space in spaces)
+        return [tuple(np.setdiff1d(intent, other, assume_unique=True).tolist()) for other in others]
+
+    def _scan_for_predecessors(self, visited: _Visited, beyond_root: Array, needed: list[Label]) -> list[int]:
+        """At least those that have a concept of each of the `needed` sets."""
+        intent, largest = _concepts(visited.intent), list[Groups]()
+        for groups in self.counts.groups(beyond_root, needed):
             largest = [maximal([*largest, groups], len(beyond_root))]
         if not largest:
             return []  # the table has changed

@@ -5,7 +5,7 @@ A walk among near spaces meets only concepts that most of the origin has. So one
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _ROWS_AT_ONCE = 1 << 12
 
 class Patterns:
     visit_limit = limits.BITMAP_VISITS
+    has_costly_scans = False
 
     def __init__(self, counts: Counts, concepts: Array, groups: Groups) -> None:
         self.schema, self._concepts, self._groups = counts.schema, concepts, groups
@@ -67,5 +68,5 @@ class Patterns:
         owners, others = np.nonzero(implied)
         return Ragged.from_pairs(owners, others, len(candidates))
 
-    def groups(self, concepts: Array) -> Iterator[Groups]:
+    def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
         yield self._groups._replace(masks=self._groups.masks & self._mask(concepts), concepts=self._concepts)

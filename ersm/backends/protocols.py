@@ -126,13 +126,20 @@ class ConceptCounts(Protocol):
     @property
     def visit_limit(self) -> int: ...
 
+    @property
+    def has_costly_scans(self) -> bool:
+        """Whether a pass over a few of the resources is far quicker than one over all, and worth an extra call."""
+
     def tally(self, label: Label) -> Tally: ...
 
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
         """For each candidate, the positions of the others that every selected resource with it also has."""
 
-    def groups(self, concepts: Array) -> Iterator[Groups]:
-        """All resources in scope. A group may come in several parts."""
+    def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
+        """The resources in scope. A group may come in several parts.
+
+        Those that have no concept of one of the `needed` sets may be left out.
+        """
 
 
 class Quoting(Protocol):

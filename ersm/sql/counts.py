@@ -32,6 +32,8 @@ from ersm.sql.sample import SmallSelections
 from ersm.sql.tally import count_concepts
 from ersm.sql.where import confirmed_where
 
+_MOST_CHOICES = 8  # a filter that more concepts can pass spares less than it costs
+
 
 @dataclass(frozen=True, eq=False)
 class SqlCounts:
@@ -62,6 +64,10 @@ class SqlCounts:
     @property
     def has_names(self) -> bool:
         return self.relation.position is not None and ROW_NUMBER not in self.resources.naming
+
+    @property
+    def has_costly_scans(self) -> bool:
+        return self.relation.engine.has_costly_scans
 
     @property
     def is_weighted(self) -> bool:
@@ -176,8 +182,11 @@ class SqlCounts:
             yield columns[: len(keys)], amounts
         self.watch.check_card(self.scope, label, card)
 
-    def groups(self, concepts: Array) -> Iterator[Groups]:
-        for words, (cards, weights) in self._grouped((), self.concepts.masks(concepts.tolist())):
+    def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
+        label = tuple(choices[0] for choices in needed if len(choices) == 1)
+        either = (self.concepts.has_any(choices) for choices in needed if 1 < len(choices) <= _MOST_CHOICES)
+        within = replace(self, scope=syntax.all_of([self.scope, *either]))
+        for words, (cards, weights) in within._grouped(label, self.concepts.masks(concepts.tolist())):
             yield Groups(
                 np.array([list(map(int, values_in(word))) for word in words], np.int64).T,
                 cards.astype(np.int64),

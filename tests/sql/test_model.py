@@ -5,6 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 
+from ersm.backends import on_demand
 from ersm.sql.engines.base import SqlEngine
 from ersm.sql.engines.duckdb import DuckDB
 from ersm.sql.implications import Inclusions
@@ -49,4 +50,13 @@ def test_grouping_by_columns_equals_the_model(seed, database, live, tmp_path, mo
     monkeypatch.setattr(SqlEngine, "most_counted", 0)
     monkeypatch.setattr(DuckDB, "most_counted", 0)
     monkeypatch.setattr(Inclusions, "_sample_size", lambda *_: 2)  # which leaves most inclusions to the database
+    compare_live(seed, database, live, tmp_path, samples=3)
+
+
+@on("duckdb")
+@pytest.mark.parametrize("seed", range(18, 30))
+def test_sparing_costly_scans_equals_the_model(seed, database, live, tmp_path, monkeypatch):
+    monkeypatch.setattr(DuckDB, "has_costly_scans", True)
+    monkeypatch.setattr(on_demand, "_RARE_SHARE", 0.6)
+    monkeypatch.setattr(Inclusions, "_sample_size", lambda *_: 2 + seed % 5)
     compare_live(seed, database, live, tmp_path, samples=3)
