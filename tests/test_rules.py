@@ -303,3 +303,43 @@ def test_a_first_screen_gives_up_rather_than_search_to_the_end(monkeypatch, tmp_
     result = run("rules", tmp_path / "t.csv")
     assert "A quick search found no rule that strong" in result.stdout and "--limit N to search" in result.stderr
     assert "no rules" in run("rules", tmp_path / "t.csv", "--limit", 5).stderr
+
+
+def random_columns(columns, rows=3000):
+    import numpy as np
+    import pyarrow as pa
+
+    rng = np.random.default_rng(0)
+    return pa.table({f"x{at}": rng.choice(list("uvwxyz"), rows) for at in range(columns)})
+
+
+@pytest.fixture
+def spent(monkeypatch):
+    """What each run of the search has spent, trials too."""
+    runs, finished = [], search._finished
+
+    def watched(items, state, *rest):
+        found = finished(items, state, *rest)
+        runs.append(search._spent(state))
+        return found
+
+    monkeypatch.setattr(search, "_finished", watched)
+    return runs
+
+
+def test_a_trial_refuses_hopeless_work_early_and_lets_the_rest_through(monkeypatch, spent):
+    lattice = ersm.open(random_columns(30))
+    count = len(lattice.rules(min_confidence=0.7))
+    whole = spent[-1]
+    monkeypatch.setattr(limits, "RULE_CANDIDATES", whole.entries)
+    assert len(lattice.rules(min_confidence=0.7)) == count > 0
+    monkeypatch.setattr(limits, "RULE_CANDIDATES", whole.entries * 2 // 3)
+    spent.clear()
+    with pytest.raises(ersm.LimitError, match=r"--min-size \d+ fits"):
+        len(lattice.rules(min_confidence=0.7))
+    assert sum(run.steps for run in spent) < whole.steps / 5
+
+
+def test_a_first_screen_leaps_over_floors_that_bring_nothing(spent):
+    lattice = ersm.open(random_columns(10, 20_000))
+    assert lattice.rules().digest() == ([], [], False) and len(spent) == 2

@@ -83,7 +83,7 @@ class BasisRules(Rules):
 def _implications(items: Items) -> tuple[Array, Array]:
     """Each pseudo-intent and its closure, as masks. Bit 0 is the rarest item, which keeps extents small."""
     count, words = len(items), len(items) // BITS + 1
-    lists = items.rows.lists
+    lists = items.rows.lists[0]
     rows, attributes = np.zeros((len(lists), words), np.int64), count - 1 - lists.items.astype(np.int64)
     np.add.at(rows, (lists.owners(), attributes // BITS), 1 << attributes % BITS)
     rows = np.unique(rows, axis=0)

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ersm.backends.protocols import MergedRows
-from ersm.core.arrays import NOTHING, Array, Ragged, integers, offsets, spans
-from ersm.core.cancel import checkpoint
+from ersm.core.arrays import NOTHING, Array, Ragged, integers, occurrences, offsets, spans
+from ersm.core.progress import report
 from ersm.explore.space import Space
 from ersm.rules.kernels.marking import MARKING, Marking
 
@@ -88,14 +88,8 @@ class ItemRows:
         """For each of these items, a row of words whose bits are the rows that have it."""
         bitmaps, place_of = np.zeros((len(items), len(self.word_shifts)), np.uint64), np.full(self._items, -1)
         place_of[items] = np.arange(len(items))
-        for codes, classes in self._blocks:
-            checkpoint()
-            classes = classes.mapped(place_of)
-            classes = classes.where(classes.items >= 0)
-            if len(classes.items):
-                arrays = (np.ascontiguousarray(array, np.int64) for array in (codes, classes.starts, classes.items))
-                work = len(codes) * len(classes.items) // len(classes)
-                MARKING.run(Marking(bitmaps.reshape(-1), self._bits, *arrays), bitmaps.shape[1], work=work)
+        no_lists = [np.empty(0, np.int32), NOTHING] * 2
+        self._mark(place_of, [bitmaps.reshape(-1), self._bits, *no_lists], bitmaps.shape[1])
         return bitmaps
 
     def count(self, bitmap: Array) -> int:
@@ -103,19 +97,22 @@ class ItemRows:
         return int((np.bitwise_count(bitmap).astype(np.int64) << self.word_shifts).sum())
 
     @cached_property
-    def lists(self) -> Ragged:
-        """The items of each row, in no order."""
-        lengths = sum((classes.lengths()[codes] for codes, classes in self._blocks), np.zeros(len(self), np.int64))
-        starts = offsets(lengths)
-        items, ends = np.empty(starts[-1], np.int32), starts[:-1].copy()
+    def lists(self) -> tuple[Ragged, Ragged]:
+        """The items of each row, in no order; and the rows of each item, ascending."""
+        lengths, holders = np.zeros(len(self), np.int64), np.zeros(self._items, np.int64)
         for codes, classes in self._blocks:
-            checkpoint()
-            taken = classes.take(codes)
-            items[spans(ends, taken.lengths())] = taken.items
-            ends += taken.lengths()
-        return Ragged(starts, items)
+            lengths += classes.lengths().take(codes)
+            np.add.at(holders, classes.items, np.repeat(occurrences(codes, len(classes)), classes.lengths()))
+        by_row, by_item = (Ragged(offsets(each), np.empty(lengths.sum(), np.int32)) for each in (lengths, holders))
+        filled = [by_row.items, by_row.starts.copy(), by_item.items, by_item.starts.copy()]
+        self._mark(np.arange(self._items), [np.empty(0, np.uint64), NOTHING, *filled], 0)
+        return by_row, by_item
 
-    @cached_property
-    def holders(self) -> Ragged:
-        """The rows of each item, ascending."""
-        return self.lists.transposed(self._items)
+    def _mark(self, place_of: Array, filled: list[Array], words: int) -> None:
+        for codes, classes in self._blocks:
+            report("finding rules")
+            classes = classes.mapped(place_of)
+            classes = classes.where(classes.items >= 0)
+            if len(classes.items):
+                arrays = (np.ascontiguousarray(array, np.int64) for array in (codes, classes.starts, classes.items))
+                MARKING.run(Marking(*arrays, *filled), words, work=len(codes) * len(classes.items) // len(classes))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from ersm.rules.kernels.walk import WALK, Walk
 from ersm.rules.query import Query, Threshold
 from ersm.rules.refusal import PROBE_SHARE, too_many
 from ersm.rules.rule import Rule, Rules
-from ersm.rules.search import LONGEST_PREMISE, Budget, search_rules
+from ersm.rules.search import LONGEST_PREMISE, Budget, fits_easily, search_rules
 from ersm.rules.table import RuleTable
 
 _MINING_BYTES = 1 << 29
@@ -73,12 +73,9 @@ def plain_rules(space: Space, query: Query) -> PlainRules:
 
 
 def _from_rows(items: Items, query: Query) -> PlainRules:
-    def fits(probe: Query) -> bool:
-        return search_rules(items, probe, 0, Budget.of(PROBE_SHARE), keeps_all=True) is not None
-
     table = search_rules(items, query, 0, Budget.of(), keeps_all=True)
     if table is None:
-        raise too_many(query, items.space.card, fits)
+        raise too_many(query, items.space.card, partial(fits_easily, items, keeps_all=True))
     return PlainRules(len(table), lambda: table)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,9 +17,9 @@ from ersm.model.scope import Has, any_of
 from ersm.rules.digest import Folding
 from ersm.rules.items import Items
 from ersm.rules.query import Query
-from ersm.rules.refusal import PROBE_SHARE, too_many
+from ersm.rules.refusal import too_many
 from ersm.rules.rule import Digest, Rule, Rules
-from ersm.rules.search import Budget, search_rules
+from ersm.rules.search import Budget, fits_easily, search_rules
 from ersm.rules.table import RuleTable
 
 _FIRST_FLOOR = 1 / 16  # of the resources; no evidence is above 1 / e of them
@@ -49,14 +50,26 @@ class StrongestRules(Rules):
         self._table = RuleTable.empty(self._items)
         self._floor = space.card * _FIRST_FLOOR * _FALL
         self._leading_floor = space.card * _FIRST_FLOOR / _FALL
+        self._too_low: dict[Budget, float] = {}  # the highest floor that passed each budget
 
     def _try_floor(self, floor: float, budget: Budget) -> bool:
         """Finds the rules down to that floor, unless they pass the budget."""
         floor = floor if floor >= _LOWEST_FLOOR else 0
+        if floor <= self._too_low.get(budget, -1):
+            return False
         table = search_rules(self._items, self._query, floor, budget)
-        if table is not None:
+        if table is None:
+            self._too_low[budget] = floor
+        else:
             self._table, self._floor = table.ordered(), floor
         return table is not None
+
+    def _descend(self, budget: Budget, leaps: bool) -> bool:
+        """Tries the next floor; or if it `leaps`, the lowest that the budget allows."""
+        floors = [self._floor / _FALL] if self._floor else []
+        while leaps and floors and floors[-1] >= _LOWEST_FLOOR:
+            floors.append(floors[-1] / _FALL)
+        return any(self._try_floor(floor, budget) for floor in reversed(floors))
 
     def _lower_floor(self, floor: float) -> None:
         if not self._try_floor(floor, Budget.of()):
@@ -64,10 +77,7 @@ class StrongestRules(Rules):
 
     def _refusal(self) -> LimitError:
         advice = f"; the strongest {len(self._table):,} can be had with --limit" if len(self._table) else ""
-        return too_many(self._query, self._items.space.card, self._fits, advice)
-
-    def _fits(self, query: Query) -> bool:
-        return search_rules(self._items, query, 0, Budget.of(PROBE_SHARE)) is not None
+        return too_many(self._query, self._items.space.card, partial(fits_easily, self._items), advice)
 
     def _whole(self) -> RuleTable:
         if self._floor:
@@ -102,9 +112,12 @@ class StrongestRules(Rules):
         size = max(query.min_size, space.card // 100)
         short, shortest = (replace(query, min_size=size, depth=min(query.depth or most, most)) for most in (2, 1))
         best = Digest([], [], True)
+        is_short_done = False
         for asked in (short, query, shortest) if space.card > _LARGE else (query, short, shortest):
             if asked is query:
-                digest = self._folded(_SCREEN, budget)
+                digest = self._folded(_SCREEN, budget, leaps=True)
+            elif is_short_done:  # it held the shortest rules too
+                continue
             else:
                 rules = StrongestRules(space, asked)
                 if space.card > _LARGE:  # counting its rows is what costs, so one deep search beats several
@@ -112,7 +125,8 @@ class StrongestRules(Rules):
                 drawn = (
                     f"Drawn from rules on {size:,} rows or more, with up to {counted(asked.depth or 0, 'condition')}"
                 )
-                digest = rules._folded(_SCREEN, budget)
+                digest = rules._folded(_SCREEN, budget, leaps=True)
+                is_short_done = not digest.is_cut
                 digest = Digest(digest.rules, [*digest.notes, drawn], True)
             if len(digest.rules) >= _SHORT_SCREEN or not digest.is_cut:
                 return digest
@@ -123,8 +137,11 @@ class StrongestRules(Rules):
             return self.digest(_SHORT_SCREEN)
         return Digest([], ["A quick search found no rule that strong"], True)
 
-    def _folded(self, wanted: int, budget: Budget) -> Digest:
-        """Up to that many stories. It is cut short where the search would pass the budget."""
+    def _folded(self, wanted: int, budget: Budget, leaps: bool = False) -> Digest:
+        """Up to that many stories. It is cut short where the search would pass the budget.
+
+        If it `leaps`, a floor that brings no new story is followed by the lowest one that the budget allows.
+        """
         if self._floor > self._leading_floor and not self._try_floor(self._leading_floor, budget):
             return Digest([], [], True)
         assert self._table.evidence is not None
@@ -133,8 +150,9 @@ class StrongestRules(Rules):
         folding, rules, read = Folding(self._items, self._table.where(is_leading)), list[Rule](), 0
         while True:
             unread, read = self._table.where(slice(read, None)), len(self._table)
-            rules += unread.where(integers(islice(folding.picks(unread), wanted + 1 - len(rules)))).rules()
-            if len(rules) > wanted or not self._floor or not self._try_floor(self._floor / _FALL, budget):
+            picks = integers(islice(folding.picks(unread), wanted + 1 - len(rules)))
+            rules += unread.where(picks).rules()
+            if len(rules) > wanted or not self._descend(budget, leaps and not len(picks)):
                 return Digest(rules[:wanted], folding.notes, len(rules) > wanted or self._floor > 0)
 
     def frame(self, kind: str = "pandas") -> Any:

@@ -16,6 +16,7 @@ from ersm.rules.kernels.search_rows import count_with, project_rows, select_rows
 from ersm.rules.kernels.search_state import (
     DENOMINATOR,
     DEPTH,
+    EARLIER_WORK,
     ENTRIES,
     EXTRA,
     IS_DONE,
@@ -46,20 +47,33 @@ def advance(s: Search, floor: float, work: int) -> None:
             r[LENGTH] = length - 1
             continue
         item = s.tried[0] if length == 0 else s.extensions[length - 1, s.tried[length]]
-        if length == 0 and r[PROJECTS] and not project_rows(s, item):
+        if length == 0 and s.is_taken[item] and not _prepare_rows(s, item):
             return
         s.tried[length] += 1
         r[WORK] += 1
         if s.places[item] < 0:
             continue
         s.path[length] = item
-        if _visit(s, length + 1, floor):
+        before = r[WORK]
+        is_extended = _visit(s, length + 1, floor)
+        s.length_steps[length + 1] += r[WORK] - before
+        if is_extended:
             s.extensions[length, s.extension_counts[length]] = item
             s.extension_counts[length] += 1
             s.path_nodes[length + 1] = r[NODES] - 1
             s.tried[length + 1] = 0
             s.extension_counts[length + 1] = 0
             r[LENGTH] = length + 1
+
+
+def _prepare_rows(s: Search, first: int) -> bool:
+    """Projects on the first item, once the one before has cost more than that would. False if it needs arrays."""
+    r = s.registers
+    if r[PROJECTS]:
+        return project_rows(s, first)
+    r[PROJECTS] = r[WORK] - r[EARLIER_WORK] > s.projection_steps[first]
+    r[EARLIER_WORK] = r[WORK]
+    return not r[PROJECTS]
 
 
 def _has_room(s: Search) -> bool:
@@ -73,21 +87,22 @@ def _visit(s: Search, length: int, floor: float) -> bool:
     """Makes the rules and the node of the premise `path[:length]`. Returns whether to extend it."""
     r = s.registers
     is_last, parent = _is_last(s, length), s.path_nodes[length - 1]
-    count = _open(s, parent, s.path[length - 1])
-    least_size, has_children = s.node_sizes[parent], 0
-    for at in range(length):
+    least_size, has_children = s.node_sizes[parent], s.has_children[s.path[length - 1]]
+    for at in range(length - 1):
         has_children |= s.has_children[s.path[at]]
-        if at < length - 1 and count:
-            node = _general_node(s, length, at, -1)
-            count = _narrow(s, count, node, True)
-            if count:
-                least_size = min(least_size, s.node_sizes[node])
-    if count == 0:
-        return False
+        s.shorter[at] = _general_node(s, length, at, -1)
+        if s.shorter[at] < 0:
+            return False
+        least_size = min(least_size, s.node_sizes[s.shorter[at]])
     size = select_rows(s, length)
     # A premise that selects what a part of it does improves on nothing, but may have to pass on what it inherits.
     is_idle = size == least_size and not r[KEEPS_ALL]
     if size < r[MIN_SIZE] or (is_idle and not has_children):
+        return False
+    count = _open(s, parent, s.path[length - 1], _confident(s, size) if is_last and not has_children else 0)
+    for at in range(length - 1):
+        count = _narrow(s, count, s.shorter[at], True)
+    if count == 0:
         return False
     for at in range(length):
         for above in range(s.parent_starts[s.path[at]], s.parent_starts[s.path[at] + 1]):
@@ -95,6 +110,8 @@ def _visit(s: Search, length: int, floor: float) -> bool:
                 count = _narrow(s, count, _general_node(s, length, at, s.parents[above]), not is_last)
     entries, rules = r[ENTRIES], r[RULES]
     _conclude(s, length, count, size, floor, is_idle)
+    s.length_entries[length] += r[ENTRIES] - entries
+    s.length_rules[length] += r[RULES] - rules
     if r[ENTRIES] > entries or r[RULES] > rules:
         _add_node(s, parent * r[ITEMS] + s.path[length - 1], size)
     return bool(r[ENTRIES] > entries and length < r[DEPTH])
@@ -112,7 +129,7 @@ def _conclude(s: Search, length: int, count: int, size: int, floor: float, is_id
     """
     r = s.registers
     is_last = _is_last(s, length)
-    confident = (size * r[NUMERATOR] + r[EXTRA] + r[DENOMINATOR] - 1) // r[DENOMINATOR]
+    confident = _confident(s, size)
     needed = max(r[MIN_SIZE], confident) if is_last else r[MIN_SIZE]
     for at in range(count):
         item, card, best = s.open_items[at], min(size, s.open_cards[at]), s.open_best[at]
@@ -135,6 +152,12 @@ def _conclude(s: Search, length: int, count: int, size: int, floor: float, is_id
             r[ENTRIES] += 1
 
 
+def _confident(s: Search, size: int) -> int:
+    """The least card at which a premise of that size is confident."""
+    r = s.registers
+    return int((size * r[NUMERATOR] + r[EXTRA] + r[DENOMINATOR] - 1) // r[DENOMINATOR])
+
+
 def _can_reach(card: int, best: float, floor: float) -> bool:
     return best < 1 and (floor == 0 or -card * math.log(best) >= floor * 0.999999)
 
@@ -148,12 +171,12 @@ def _evidence(card: int, size: int, best: float) -> float:
     return max(evidence, 0.0)
 
 
-def _open(s: Search, node: int, added: int) -> int:
+def _open(s: Search, node: int, added: int, least_card: int) -> int:
     """Opens the conclusions of the node that is being extended."""
     count = 0
     for at in range(s.node_starts[node], s.node_starts[node + 1]):
         item = s.entry_items[at]
-        if item != added and s.places[item] >= 0:
+        if s.entry_cards[at] >= least_card and item != added and s.places[item] >= 0:
             s.open_items[count], s.open_cards[count], s.open_best[count] = item, s.entry_cards[at], s.entry_best[at]
             count += 1
     s.registers[WORK] += 4 * (s.node_starts[node + 1] - s.node_starts[node])

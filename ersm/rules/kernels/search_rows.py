@@ -1,9 +1,8 @@
 """The rows of a premise, as bitmaps, in the search for rules."""
 
-from ersm.kernels import count_bits
+from ersm.kernels import choose, count_bits, prefetch
 from ersm.rules.kernels.search_state import (
     ITEMS,
-    LOCALS,
     MIN_SIZE,
     WANTED_WORDS,
     WORDS,
@@ -11,51 +10,80 @@ from ersm.rules.kernels.search_state import (
     Search,
 )
 
+STEPS_A_MEMBER = 8  # what it costs to project one item of one row
+
 _WORDS_AT_ONCE = 32
+_WORDS_A_MEMBER = 4  # with more words of bitmaps than this to fill, it pays to count the items first
+_ROWS_AHEAD = 8
 
 
 def project_rows(s: Search, first: int) -> bool:
     """Makes bitmaps of the rows that have `first`, for the items that are frequent there. False if they need room."""
     r = s.registers
-    for at in range(r[LOCALS]):
-        s.places[s.local_items[at]] = -1
-        s.local_cards[s.local_items[at]] = 0
-    met, bit, shift = 0, 0, 0
+    bits, members = _lay_out(s, first)
+    words = (bits + 63) >> 6
+    counts_first = r[ITEMS] * words > _WORDS_A_MEMBER * members
+    if counts_first:
+        _count_items(s, first)
+    used = words  # the first bitmap takes the bits of the items that have none
+    for item in range(r[ITEMS]):
+        is_placed = s.is_taken[item] != 0 and (not counts_first or s.local_cards[item] >= r[MIN_SIZE])
+        s.places[item] = used if is_placed else -1
+        used += words if is_placed else 0
+    r[WORDS], r[WANTED_WORDS] = words, used
+    if used > len(s.bitmaps):
+        return False
+    for word in range(used):
+        s.bitmaps[word] = 0
+    _mark_items(s, first)
+    for item in range(r[ITEMS]):
+        if s.places[item] >= 0 and _card(s, s.places[item]) < r[MIN_SIZE]:
+            s.places[item] = -1
+    r[WORK] += STEPS_A_MEMBER * (members * (1 + counts_first) + r[ITEMS]) + 2 * used
+    return True
+
+
+def _lay_out(s: Search, first: int) -> tuple[int, int]:
+    """Gives each row that has `first` a bit, in a word of its shift. Returns how many bits and items they have."""
+    bit, shift, members = 0, 0, 0
     for at in range(s.holder_starts[first], s.holder_starts[first + 1]):
         row = s.holders[at]
         if s.row_shifts[row] != shift:
             bit, shift = (bit + 63) & ~63, s.row_shifts[row]
         s.shifts[bit >> 6] = shift
+        held = at - s.holder_starts[first]
+        s.held_bits[held], s.held_starts[held], s.held_ends[held] = bit, s.row_starts[row], s.row_starts[row + 1]
+        members += s.row_starts[row + 1] - s.row_starts[row]
         bit += 1
-        r[WORK] += 8 * (s.row_starts[row + 1] - s.row_starts[row])
-        for member in range(s.row_starts[row], s.row_starts[row + 1]):
-            item = s.row_items[member]
-            if item < r[ITEMS]:
-                if s.local_cards[item] == 0:
-                    s.local_items[met] = item
-                    met += 1
-                s.local_cards[item] += 1 << shift
-    words, used = (bit + 63) >> 6, 0
-    for at in range(met):
-        if s.local_cards[s.local_items[at]] >= r[MIN_SIZE]:
-            s.places[s.local_items[at]] = used
-            used += words
-    r[LOCALS], r[WORDS], r[WANTED_WORDS] = met, words, used
-    if used > len(s.bitmaps):
-        return False
-    for word in range(used):
-        s.bitmaps[word] = 0
-    bit, shift = 0, 0
-    for at in range(s.holder_starts[first], s.holder_starts[first + 1]):
-        row = s.holders[at]
-        if s.row_shifts[row] != shift:
-            bit, shift = (bit + 63) & ~63, s.row_shifts[row]
-        for member in range(s.row_starts[row], s.row_starts[row + 1]):
-            item = s.row_items[member]
-            if item < r[ITEMS] and s.places[item] >= 0:
-                s.bitmaps[s.places[item] + (bit >> 6)] |= 1 << (bit & 63)
-        bit += 1
-    return True
+    return bit, members
+
+
+def _count_items(s: Search, first: int) -> None:
+    for item in range(s.registers[ITEMS]):
+        s.local_cards[item] = 0
+    for held in range(s.holder_starts[first + 1] - s.holder_starts[first]):
+        resources = 1 << s.shifts[s.held_bits[held] >> 6]
+        for member in range(s.held_starts[held], s.held_ends[held]):
+            s.local_cards[s.row_items[member]] += resources
+
+
+def _mark_items(s: Search, first: int) -> None:
+    rows = s.holder_starts[first + 1] - s.holder_starts[first]
+    for held in range(rows):
+        ahead = min(held + _ROWS_AHEAD, rows - 1)
+        prefetch(s.row_items, s.held_starts[ahead])
+        prefetch(s.row_items, s.held_ends[ahead] - 1)
+        word, bit = s.held_bits[held] >> 6, 1 << (s.held_bits[held] & 63)
+        for member in range(s.held_starts[held], s.held_ends[held]):
+            place = s.places[s.row_items[member]]
+            s.bitmaps[choose(place < 0, 0, place) + word] |= bit
+
+
+def _card(s: Search, place: int) -> int:
+    card = 0
+    for word in range(s.registers[WORDS]):
+        card += count_bits(s.bitmaps[place + word]) << s.shifts[word]
+    return card
 
 
 def select_rows(s: Search, length: int) -> int:

@@ -6,23 +6,27 @@ from ersm.core.arrays import Array
 
 # Registers. The first are settings; `KEEPS_ALL` turns the comparison with more general premises off.
 ITEMS, DEPTH, MIN_SIZE, NUMERATOR, DENOMINATOR, EXTRA, KEEPS_ALL, PROJECTS = range(8)
-LENGTH, WORDS, WANTED_WORDS, LOCALS, NODES, ENTRIES, RULES, WORK, IS_DONE = range(8, 17)
+LENGTH, WORDS, WANTED_WORDS, NODES, ENTRIES, RULES, WORK, EARLIER_WORK, IS_DONE = range(8, 17)
 REGISTERS = 17
 
 
 class Search(NamedTuple):
     registers: Array
     # By item
+    is_taken: Array  # a trial takes only some
     parent_starts: Array
     parents: Array
     has_children: Array
+    projection_steps: Array  # about what it costs to project on the item
     # Rows, which are used only to project
     row_starts: Array
     row_items: Array
     row_shifts: Array
     holder_starts: Array
     holders: Array
-    local_items: Array
+    held_bits: Array  # by row that has the premise's first item, its bit, and where its items lie
+    held_starts: Array
+    held_ends: Array
     local_cards: Array
     # Bitmaps, of all rows or of those that have the premise's first item
     places: Array  # by item, where its bitmap starts, or -1
@@ -35,7 +39,12 @@ class Search(NamedTuple):
     tried: Array  # how many of its possible extensions were tried
     extension_counts: Array
     extensions: Array  # the items that extended it to a live premise; later siblings try only those
+    shorter: Array  # the nodes of the premise less each of its items
     general: Array  # a more general premise, being looked up
+    # What was found and spent, by the length of the premise
+    length_rules: Array
+    length_entries: Array
+    length_steps: Array
     # The conclusions that are open for the premise being visited
     open_items: Array
     open_cards: Array
