@@ -13,7 +13,7 @@ from ersm.mining.rows import RootRows
 
 # A small search stays off huge pages, which are slow to clear. Past that, pages that are never written cost nothing,
 # so a generous step saves copying.
-GENEROUS_SIZES = {k.SPACE_TOP: 1 << 21, k.PAIR_TOP: 1 << 24, k.ADDED_TOP: 1 << 22}
+GENEROUS_SIZES = {k.SPACE_TOP: 1 << 21, k.PAIR_TOP: 1 << 24, k.LATER_TOP: 1 << 22, k.ADDED_TOP: 1 << 22}
 _FEW_WORDS = 1 << 14
 _FIRST_SHARE = 128
 _NOT_SCOUTED = 1 << 62
@@ -74,7 +74,7 @@ class Buffers:
         s.row_card[:row_count] = rows.cards
         s.row_amounts[:row_count, : rows.amounts.shape[1]] = rows.amounts
         s.occurrences[:row_count] = np.arange(row_count)
-        for field in (s.pair_rank, s.pair_start, s.added_start, s.intent_size, s.pair_mask, s.intent_mask):
+        for field in (s.pair_rank, s.pair_start, s.added_start, s.intent_size, s.intent_mask):
             field[0] = 0
         s.pending_card[k.ROOT_PAIR] = rows.resources
         s.pending_from[k.ROOT_PAIR], s.pending_to[k.ROOT_PAIR] = 0, row_count

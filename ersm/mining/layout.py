@@ -41,15 +41,17 @@ def records(rank: str, amounts: int = 1) -> list[Record]:
     def apart(dtype: str, *names: str) -> list[Record]:
         return [record(None, **{name: dtype}) for name in names]
 
-    sizes = dict.fromkeys(["card", "intent_size", "pair_start", "masked_start"], "u4")
+    sizes = dict.fromkeys(["intent_size", "later_end", "pair_start", "masked_start"], "u4")
     return [
-        record(k.SPACE_TOP, pair_mask="i8", intent_mask="i8", **sizes),
+        record(k.SPACE_TOP, later_mask="i8", intent_mask="i8", **sizes),
         record(k.SPACE_TOP, added_start="u4", tree_parent="u4"),
+        record(k.SPACE_TOP, card="u4"),
         record(k.SPACE_TOP, unreached="i4", predecessor_count="u4"),
         record(k.SPACE_TOP, amounts=f"({amounts},)f8"),
         record(k.ADDED_TOP, added=rank),
         record(k.PAIR_TOP, pair_rank=rank),
         record(k.PAIR_TOP, pair_space="u4"),
+        record(k.LATER_TOP, later_space="u4"),
         record(k.PENDING_TOP, **{name: "u4" for name in k.State._fields if name.startswith("pending_")}),
         record(k.LINK_TOP, link_rank="u4", link_space="u4", link_next="u4"),
         record(k.ROW_TOP, row_key="i8", row_card="i8"),

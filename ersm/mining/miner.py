@@ -21,7 +21,7 @@ from ersm.model.mined import Mined
 
 MOST_PAIRS = (1 << 32) - (1 << 26)  # positions are 32-bit
 WORTH_A_THREAD = 500_000  # less work is done before a second thread has its memory
-_SEARCH_SLICE = 1_000_000
+_SHORTEST_SLICE, _LONGEST_SLICE = 1_000_000, 4_000_000  # a long search takes long ones, as each has a fixed cost
 _PASS_SLICE = 10_000_000
 
 
@@ -77,7 +77,7 @@ class Miner:
         report("mining", fraction)
         listener.progress(len(self.cards), fraction)
 
-    def search(self, work: int = _SEARCH_SLICE) -> Iterator[None]:
+    def search(self, work: int = _LONGEST_SLICE) -> Iterator[None]:
         """Yields after every slice of work. A second thread scouts while that pays, and then marks cover edges."""
         scout: Scout | None = None
         aside: Future[Any] | None = None
@@ -101,7 +101,7 @@ class Miner:
                     elif aside and aside.done() and not scout:
                         aside.result()
                         aside = thread.submit(self._cover, self._state, self._first_open)
-                    self._runner.advance(self._state, min(work, _SEARCH_SLICE))
+                    self._runner.advance(self._state, min(work, _LONGEST_SLICE, _SHORTEST_SLICE + known_work // 16))
                     known_work += int(self._state.registers[k.WORK])
                     yield
             finally:

@@ -23,15 +23,15 @@ def concepts_of_ranks(context: Context, min_card: int) -> Ragged:
 
 
 def _resource_hashes(context: Context, concepts: Array) -> Array:
-    """By concept, for those given: the sum of a random 64-bit key for each of its resources."""
+    """By concept: for those given, the sum of a random 64-bit key for each of its resources; for the rest, 0."""
     hashes, is_wanted = np.zeros(len(context.schema), np.uint64), np.zeros(len(context.schema), bool)
     is_wanted[concepts] = True
     keys = np.random.PCG64(0).random_raw(len(context) if len(concepts) else 0)
     for block in context.blocks if len(concepts) else []:
         report("comparing concepts")
-        classes = block.classes.where(is_wanted.take(block.classes.items))
-        if len(classes.items):
+        classes = block.classes
+        if is_wanted.take(classes.items).any():
             by_class = np.zeros(len(classes), np.uint64)
             np.add.at(by_class, block.codes, keys)
             np.add.at(hashes, classes.items, np.repeat(by_class, classes.lengths()))
-    return hashes
+    return hashes * is_wanted

@@ -1,6 +1,7 @@
 """The passes over finished spaces."""
 
-from ersm.kernels import prefetch
+from ersm.core.arrays import MASK_BITS
+from ersm.kernels import lowest_bit, prefetch
 from ersm.mining.kernel.state import (
     ADDED_TOP,
     AMOUNTS,
@@ -16,6 +17,7 @@ from ersm.mining.kernel.state import (
 )
 
 AHEAD = 24  # pairs lead far apart, so each one's space is fetched this many pairs before it is needed
+STREAMED = 512  # the processor does not foresee a pass that goes down through the spaces, and up through each
 
 
 def mark_covers(s: State, work: int) -> None:
@@ -39,13 +41,20 @@ def mark_covers(s: State, work: int) -> None:
 
 def transpose(s: State, work: int) -> None:
     """Lists predecessors, from `POSITION` to `END`. Two threads can work towards each other, from either end."""
-    space = s.registers[POSITION]
+    space, last = s.registers[POSITION], len(s.pair_space) - STREAMED
     step = 1 if space < s.registers[END] else -1
     while space != s.registers[END] and s.registers[WORK] < work:
         first, end = s.pair_start[space], s.pair_start[space + 1]
-        for pair in range(first, end):
-            if s.pair_rank[pair] & 1:
-                target = s.pair_space[pair]
+        ahead = step * STREAMED if first >= STREAMED and end < last else 0
+        for start in range(first, end, MASK_BITS):
+            covers = 0  # as a mask, since a test of each pair would often be guessed wrong
+            for pair in range(min(end, start + MASK_BITS) - 1, start - 1, -1):
+                prefetch(s.pair_rank, pair + ahead)
+                prefetch(s.pair_space, pair + ahead)
+                covers = 2 * covers + (s.pair_rank[pair] & 1)
+            while covers:
+                target = s.pair_space[start + lowest_bit(covers)]
+                covers &= covers - 1
                 s.predecessors[s.next_predecessor[target]] = space
                 s.next_predecessor[target] += step
         s.registers[WORK] += 1 + end - first

@@ -3,6 +3,8 @@
 A finished space Z keeps a pair for every concept that shrinks it. So for a child X = P + s and an earlier
 concept e with Z = P + e, the pair X + e is Z + s, and X is subsumed exactly when that has the card of X.
 
+Z was made by e or by a concept of P, so s is always among its later pairs, unless Z has it.
+
 For the commonest concepts, a space has masks that find Z + s in one step, so X looks it up in every Z.
 Among rarer concepts most such look-ups would fail, so there each Z hands on the pairs that it has.
 """
@@ -15,7 +17,6 @@ from ersm.mining.kernel.state import (
     MIN_CARD,
     PAIR_TOP,
     PENDING_TOP,
-    SPACE_TOP,
     WORK,
     State,
 )
@@ -27,7 +28,7 @@ def add_later_pair(s: State, space: int, rank: int, card: int, source: int) -> N
     s.registers[PENDING_TOP] = pending + 1
     s.pair_rank[pair] = 2 * rank
     s.pair_space[pair] = 0
-    s.pair_mask[space] |= s.mask_of_rank[rank]
+    s.later_mask[space] |= s.mask_of_rank[rank]
     s.pending_card[pending] = card
     s.pending_space[pending] = 0
     s.pending_link_count[pending] = 0
@@ -44,23 +45,21 @@ def look_up_earlier_pairs(s: State, first: int, seed: int, card: int) -> int:
     """Returns the space that subsumes the pair `seed`; or 0, having begun the pair list of a new one."""
     bit = s.mask_of_rank[s.pair_rank[seed] >> 1]
     end = s.registers[PAIR_TOP] + seed - first
-    at, mask = end - 1, 0
+    at = end - 1
     for pair in range(seed - 1, first - 1, -1):  # the commonest first, as they are the likeliest to subsume
         earlier = s.pair_space[pair]
-        pairs = s.pair_mask[earlier]
-        shrunk = s.pair_space[choose(pairs & bit, s.masked_start[earlier] + count_bits(pairs & (bit - 1)), pair)]
-        is_pair = (((pairs | s.intent_mask[earlier]) & bit) != 0) & (earlier != 0)
-        if (s.card[choose(s.card[earlier] >= card, shrunk, earlier)] == card) & is_pair:  # spares most far reads
+        pairs = s.later_mask[earlier]
+        later = s.later_space[s.later_end[earlier] - count_bits(pairs & -bit)]
+        shrunk = choose(pairs & bit, later, choose(s.intent_mask[earlier] & bit, earlier, 0))
+        if s.card[shrunk] == card:
             return int(shrunk)
         s.pair_rank[at] = s.pair_rank[pair]
         s.pair_space[at] = shrunk
-        mask |= s.mask_of_rank[s.pair_rank[pair] >> 1] * is_pair
-        at -= is_pair
+        at -= shrunk != 0
     top = s.registers[PAIR_TOP]
     if at >= top:
         move_down(s.pair_rank, top, at + 1, end - at - 1)
         move_down(s.pair_space, top, at + 1, end - at - 1)
-    s.pair_mask[s.registers[SPACE_TOP]] = mask
     s.registers[PAIR_TOP] = top + end - at - 1
     return 0
 
@@ -70,7 +69,6 @@ def take_handed_pairs(s: State, pending: int) -> None:
     start = s.registers[PAIR_TOP]
     end = start + s.pending_link_count[pending]
     s.registers[PAIR_TOP] = end
-    s.pair_mask[s.registers[SPACE_TOP]] = 0
     link = s.pending_link[pending]
     while end > start:
         end -= 1

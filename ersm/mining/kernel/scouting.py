@@ -13,7 +13,6 @@ from ersm.mining.kernel.state import (
     PENDING_TOP,
     REPLAYED,
     SCOUTED,
-    SPACE_TOP,
     STRIDE,
     State,
 )
@@ -27,7 +26,6 @@ def next_to_scout(s: State) -> int:
     else:
         s.pair_space[pair] = s.pending_space[base + pair]
     s.registers[SCOUTED] = pair
-    s.pair_mask[s.registers[SPACE_TOP]] = 0
     pair -= s.registers[STRIDE]
     if pair < 0 or s.pending_card[base + pair] < s.registers[MIN_CARD]:
         return 0

@@ -15,6 +15,7 @@ from ersm.mining.kernel.state import (
     FIRST_LATER,
     IS_SCOUT,
     LATER_BITS,
+    LATER_TOP,
     LINK_TOP,
     MIN_CARD,
     PAIR_TOP,
@@ -87,9 +88,9 @@ def next_child(s: State, depth: int) -> int:
                 if s.pending_space[pending] == 0:
                     found = pending
                     break
-            s.pair_space[pair] = s.pending_space[pending]
+            s.pair_space[pair] = s.later_space[s.later_end[space] - end + pair] = s.pending_space[pending]
         if pair + 1 < masked and s.pair_space[pair] != 0:
-            prefetch(s.card, s.pair_space[min(pair + 4, end - 1)])  # the spaces behind the next pairs lie far apart
+            prefetch(s.masked_start, s.pair_space[min(pair + 4, end - 1)])  # the next pairs' spaces lie far apart
             last = s.masked_start[s.pair_space[min(pair + 2, end - 1)]]
             prefetch(s.pair_rank, last)
             prefetch(s.pair_space, last)
@@ -107,6 +108,7 @@ def open_space(s: State, depth: int, pending: int) -> None:
     s.pending_space[pending] = space
     s.card[space] = s.pending_card[pending]
     s.tree_parent[space] = parent
+    s.later_mask[space] = 0
     s.intent_mask[space] = s.intent_mask[parent]
     for top in range(STACK_TOPS):
         s.frames[depth, top] = s.registers[top]
@@ -126,7 +128,11 @@ def open_space(s: State, depth: int, pending: int) -> None:
         shrink_lists(s, depth, space, seed, s.pending_from[pending], s.pending_to[pending])
 
     s.pair_start[space + 1] = s.registers[PAIR_TOP]
-    s.masked_start[space] = s.registers[PAIR_TOP] - count_bits(s.pair_mask[space])
+    s.masked_start[space] = s.registers[PAIR_TOP] - count_bits(s.later_mask[space])
+    if space == 0:  # a pair that was not followed leads to 0, where a look-up must find nothing
+        s.later_mask[space] = 0
+    s.registers[LATER_TOP] += s.registers[PAIR_TOP] - first
+    s.later_end[space] = s.registers[LATER_TOP]
     s.added_start[space + 1] = s.registers[ADDED_TOP]
     s.intent_size[space] = s.intent_size[parent] + s.added_start[space + 1] - s.added_start[space]
     s.unreached[space] = s.intent_size[space]

@@ -7,14 +7,15 @@ import numpy as np
 from ersm.core.arrays import Array
 
 # Registers. The tops come first: how much of each group of buffers is in use.
-PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, WORD_TOP, BIT_TOP, SPACE_TOP, PAIR_TOP, ADDED_TOP = range(10)
+PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, WORD_TOP, BIT_TOP = range(7)
 STACK_TOPS = 7  # these fall back when a space is closed
-TOPS = 10
-PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(10, 21)
-AMOUNTS = 21  # how many numbers of each resource are summed for each space
-MOST_WORDS = 22  # that one space's bitmaps may take
-STRIDE = 23  # a scout mines one in so many of the root's children
-REGISTERS = 24
+SPACE_TOP, PAIR_TOP, LATER_TOP, ADDED_TOP = range(7, 11)
+TOPS = 11
+PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(11, 22)
+AMOUNTS = 22  # how many numbers of each resource are summed for each space
+MOST_WORDS = 23  # that one space's bitmaps may take
+STRIDE = 24  # a scout mines one in so many of the root's children
+REGISTERS = 25
 
 DONE, SORT, SEARCH, COVER, PRUNE, TRANSPOSE = range(6)
 ROOT_PAIR = 1  # the pending pair that makes the root, from frame 0 and rank 0
@@ -39,9 +40,10 @@ class State(NamedTuple):
     amounts: Array = _UNUSED
     intent_size: Array = _UNUSED
     pair_start: Array = _UNUSED
-    masked_start: Array = _UNUSED  # its first pair of a rank from FIRST_MASKED on
-    pair_mask: Array = _UNUSED  # of those ranks, the ones of its pairs
+    masked_start: Array = _UNUSED  # its first later pair of a rank from FIRST_MASKED on
+    later_mask: Array = _UNUSED  # of those ranks, the ones of its later pairs
     intent_mask: Array = _UNUSED  # and the ones of its intent
+    later_end: Array = _UNUSED  # where its part of `later_space` ends
     added_start: Array = _UNUSED
     tree_parent: Array = _UNUSED
     unreached: Array = _UNUSED  # its intent size, less the pairs of the space in hand that lead to it
@@ -50,6 +52,7 @@ class State(NamedTuple):
     added: Array = _UNUSED
     pair_rank: Array = _UNUSED
     pair_space: Array = _UNUSED  # 0 where MIN_CARD rose above the pair before it was followed
+    later_space: Array = _UNUSED  # the same for later pairs alone: all that a look-up reads, kept close for the cache
 
     # By pending pair: the pairs of open spaces whose concepts come later than the one that made the space.
     pending_card: Array = _UNUSED
