@@ -58,6 +58,22 @@ class SqlConcepts:
         """For each entry of a facet, the concepts that it gives."""
         return self._held.take(np.arange(self._firsts[facet], self._firsts[facet + 1]))
 
+    def cards_on_opening(self) -> tuple[Array, Array]:
+        """The card of each concept as far as opening the table told it, and the concepts of which it did not."""
+        by_entry = (np.full(len(each.concepts), np.nan) if each.cards is None else each.cards for each in self.facets)
+        cards = np.bincount(
+            self._held.items, np.concatenate([NOTHING, *by_entry])[self._held.owners()], len(self.schema)
+        )
+        is_unknown = np.isnan(cards) | (self.owners == SHARED)
+        return np.where(is_unknown, 0, cards).astype(np.int64), np.flatnonzero(is_unknown)
+
+    def left_open(self, label: Sequence[int]) -> Array:
+        """All concepts but those of the columns whose one value the label names."""
+        is_leaf = self.schema.children.take(integers(label)).lengths() == 0
+        owners = self.owners[integers(label)[is_leaf]].tolist()
+        settled = [owner for owner in owners if owner >= 0 and not self.facets[owner].is_list]
+        return np.flatnonzero(~np.isin(self.owners, settled))
+
     def divided(self, concepts: Array, group_small: bool = False) -> tuple[dict[int, Array], list[int]]:
         """The concepts that are best found by grouping on their facet, by facet; and those to test one by one.
 

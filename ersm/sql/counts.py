@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,10 +29,11 @@ from ersm.sql.merging import Classes, floats, refuse_too_many, rows_of_groups, v
 from ersm.sql.nearness import concept_count
 from ersm.sql.relation import Relation
 from ersm.sql.resources import ROW_NUMBER, ResourceQueries
-from ersm.sql.sample import SmallSelections
-from ersm.sql.tally import count_concepts
+from ersm.sql.sample import KeptSamples, Samples, SmallSelections
+from ersm.sql.tally import count_concepts, tally_on_opening
 from ersm.sql.where import confirmed_where
 
+_FEW_PAGES = 10
 _MOST_CHOICES = 8  # a filter that more concepts can pass spares less than it costs
 
 
@@ -47,6 +49,7 @@ class SqlCounts:
     scope: str = syntax.ALWAYS
     visit_limit: int = limits.SQL_VISITS
     watch: ChangeWatch = field(default_factory=ChangeWatch)  # shared by all scopes
+    is_recounted: bool = False
     is_live = True
 
     @property
@@ -112,7 +115,7 @@ class SqlCounts:
         return self.watch.has_changed
 
     def recounted(self) -> SqlCounts:
-        return replace(self, watch=ChangeWatch())
+        return replace(self, watch=ChangeWatch(), is_recounted=True)
 
     def close(self) -> None:
         self.relation.session.release()
@@ -138,19 +141,32 @@ class SqlCounts:
         return SmallSelections(self.relation, self.concepts, self.resources.weight, self.table_rows)
 
     @cached_property
+    def _samples(self) -> KeptSamples:
+        return {}
+
+    @cached_property
     def _proven(self) -> dict[Label, set[tuple[int, int]]]:
         """The inclusions that took a query to prove, by the selection in which they hold."""
         return {}
 
     def tally(self, label: Label) -> Tally:
         report("counting")
+        tally = self._count(label)
+        self.watch.check_tally(self.scope, label, tally)
+        return tally
+
+    def _count(self, label: Label) -> Tally:
         where = self.selecting(label)
+        is_as_opened = where == syntax.ALWAYS and self.has_costly_scans and not (self.is_weighted or self.is_recounted)
+        if is_as_opened and (tally := tally_on_opening(self.relation, self.concepts, self.table_rows)):
+            return tally
         rows = self._small.around(label) or self._small.fetch(label, where, self.watch.likely_card(self.scope, label))
         if rows:
-            tally = rows.tally(label)
-        else:
-            tally = count_concepts(self.relation, self.concepts, where, self.resources.weight, self.table_rows)
-        self.watch.check_tally(self.scope, label, tally)
+            return rows.tally(label)
+        weight, wanted = self.resources.weight, self.concepts.left_open(label)
+        tally = count_concepts(self.relation, self.concepts, where, weight, self.table_rows, wanted)
+        held = list(self.schema.above(label))
+        tally.cards[held], tally.weights[held] = tally.card, tally.weight
         return tally
 
     def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
@@ -159,7 +175,8 @@ class SqlCounts:
         wider = (pairs for old, pairs in self._proven.items() if (tally.cards[list(old)] == tally.card).all())
         known = set[tuple[int, int]]().union(*wider)
         proven = set(known)
-        implied = Inclusions(self.relation, self.concepts, self.selecting(label), tally, proven).among(candidates)
+        samples = Samples(self.relation, self.concepts, self.selecting(label), label, tally, self._samples)
+        implied = Inclusions(self.relation, self.concepts, samples, tally, proven).among(candidates)
         if proven - known:
             self._proven[label] = proven - known
         return implied
@@ -281,8 +298,11 @@ class SqlCounts:
         return self.resources.constants(self.selecting(label))
 
     def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
-        listed = 0
-        for page in self.resources.pages(self.selecting(label), start, count, sorting):
+        where, card = self.selecting(label), self.watch.likely_card(self.scope, label)
+        listed, early = 0, list[Page]()
+        if self.has_costly_scans and count and not sorting and _FEW_PAGES * (start + count) < card < math.inf:
+            early = self.resources.early_page(where, start, count, card / self.table_rows)
+        for page in early or self.resources.pages(where, start, count, sorting):
             listed += len(page.ids)
             yield page
         self.watch.check_card(self.scope, label, listed, start, count)

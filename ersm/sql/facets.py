@@ -15,7 +15,7 @@ from ersm.columns.lists import enclosure_pattern, split_cell
 from ersm.columns.rule import NATIVE_SEPARATOR
 from ersm.columns.strings import strings_of
 from ersm.core import limits
-from ersm.core.arrays import MASK_BITS, Array, distinct, integers, run_starts
+from ersm.core.arrays import MASK_BITS, Array, integers, run_starts
 from ersm.model.schema import SchemaBuilder
 from ersm.model.scope import Between
 from ersm.sql import syntax
@@ -36,6 +36,7 @@ class Facet:
     most_tested: int  # for more concepts than this, grouping is cheaper than testing for each
     numbered: Callable[[Array], str | None] = lambda numbers: None  # SQL for the number given to a row's entry
     is_list: bool = False  # a row may have several entries
+    cards: Array | None = None  # of each entry, when the table was opened
 
 
 def facets_of(column: SqlColumn, builder: SchemaBuilder, notes: list[str]) -> list[Facet]:
@@ -61,7 +62,8 @@ def _value_facet(values: Values, concepts: Array) -> Facet:
         place = values.places.get(values.field.value(raw))
         return [] if place is None else [place]
 
-    return Facet(values.field.key, concepts, entries_of, values.among, values.engine.most_counted, values.numbered)
+    key, most_tested = values.field.key, values.engine.most_counted
+    return Facet(key, concepts, entries_of, values.among, most_tested, values.numbered, cards=values.occurrences)
 
 
 def _range_facets(column: SqlColumn, maker: ConceptMaker) -> list[Facet]:
@@ -69,13 +71,19 @@ def _range_facets(column: SqlColumn, maker: ConceptMaker) -> list[Facet]:
     relation, rule, number = column.relation, column.rule, column.numeric.sql
     floors = [*finest_limits(rule), math.inf]
     steps = [(column.engine.number(floor) if at else "", str(at)) for at, floor in enumerate(floors[:-1])]
-    key = syntax.stepped(number, steps)
+    key, cards = syntax.stepped(number, steps), np.zeros(len(steps), np.int64)
+    if column.field.storage in ("integer", "float"):  # whether a cell is a number is then tested only once
+        key = syntax.only_if(f"{number} IS NOT NULL", syntax.stepped(column.field.key, steps))
     if column.values.is_complete:
         held = numbers_in(column.values, rule)
-        used = distinct(np.searchsorted(floors, held[~np.isnan(held)], side="right") - 1).tolist()
+        is_number = ~np.isnan(held)
+        places = np.searchsorted(floors, held[is_number], side="right") - 1
+        np.add.at(cards, places, column.values.occurrences[is_number])
     else:
-        groups = f"SELECT {key} {relation.rows(f'{number} IS NOT NULL')} GROUP BY 1"
-        used = [int(at) for (at,) in relation.session.query(groups)]
+        groups = f"SELECT {key} AS k, COUNT(*) AS n {relation.rows(f'{number} IS NOT NULL')} GROUP BY 1"
+        for at, card in relation.session.query(groups):
+            cards[int(at)] = card
+    used = np.flatnonzero(cards).tolist()
 
     stray_field = replace(column.field, key=syntax.only_if(f"{number} IS NULL", column.field.key), indexed=None)
     strays = column.numeric.strays
@@ -91,7 +99,10 @@ def _range_facets(column: SqlColumn, maker: ConceptMaker) -> list[Facet]:
         runs = np.split(entries, run_starts(entries - np.arange(len(entries)))[1:])
         return syntax.any_of(column.between(Between(column.name, floors[run[0]], floors[run[-1] + 1])) for run in runs)
 
-    ranges = Facet(key, concepts, lambda raw: [] if raw is None else [int(raw)], condition, column.engine.most_counted)
+    def entries_of(raw: Raw) -> list[int]:
+        return [] if raw is None else [int(raw)]
+
+    ranges = Facet(key, concepts, entries_of, condition, column.engine.most_counted, cards=cards)
     return [ranges, _value_facet(replace(strays, field=stray_field), found[len(used) :])]
 
 

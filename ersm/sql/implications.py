@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ersm.backends.bitmaps import Bitmaps
 from ersm.backends.protocols import Tally
 from ersm.core.arrays import MASK_BITS, NOTHING, Array, Ragged, integers
 from ersm.sql import syntax
@@ -21,7 +20,7 @@ from ersm.sql.concepts import Split, SqlConcepts, in_mask
 from ersm.sql.engines.base import SqlRow
 from ersm.sql.grouping import group_by_each
 from ersm.sql.relation import Relation
-from ersm.sql.sample import fetch_rows
+from ersm.sql.sample import Sample, Samples
 
 _GROUPED_BITS = 10  # so that a mask makes at most 1,024 groups
 _MOST_SAMPLED_CELLS = 2_000_000
@@ -62,7 +61,7 @@ class Inclusions:
 
     relation: Relation
     concepts: SqlConcepts
-    where: str
+    samples: Samples
     tally: Tally
     proven: set[tuple[int, int]]  # inclusions that are known to hold here; those that take a query are added
 
@@ -70,27 +69,33 @@ class Inclusions:
         """For each candidate, the positions of the others that every selected row with it also has."""
         if len(candidates) < 2:
             return Ragged.from_pairs(NOTHING, NOTHING, len(candidates))
-        size = self._sample_size(candidates)
-        found = self._look_at(fetch_rows(self.relation, self.concepts, candidates, self.where, size), candidates)
-        if spread := self._spread_sample(found, candidates):
-            found = self._look_at(spread, candidates).narrowing(found)
+        found = _Evidence(_as_array(set()), set(), candidates)
+        for next_sample in (self._earlier_sample, self._first_rows, self._spread_sample):
+            if (len(found.unseen) or found.suspects - self.proven) and (sample := next_sample(found, candidates)):
+                found = self._look_at(sample, candidates).narrowing(found)
         holding = self._verified(found.suspects, found.unseen, candidates)
         position_of = np.zeros(len(self.tally.cards), np.int64)
         position_of[candidates] = np.arange(len(candidates))
         sources, targets = position_of[np.concatenate([found.settled, _as_array(holding)])].T
         return Ragged.from_pairs(sources, targets, len(candidates))
 
-    def _look_at(self, sample: Bitmaps, candidates: Array) -> _Evidence:
-        cards, sample_tally = self.tally.cards, sample.tally(())
+    def _look_at(self, sample: Sample, candidates: Array) -> _Evidence:
+        cards, sample_tally = self.tally.cards, sample.rows.tally(sample.label)
         is_seen = sample_tally.cards[candidates] > 0
         seen = candidates[is_seen]
-        implied = sample.implications((), seen, sample_tally)
+        implied = sample.rows.implications(sample.label, seen, sample_tally)
         pairs = np.column_stack([seen[implied.owners()], seen[implied.items]])
         pairs = pairs[cards[pairs[:, 1]] >= cards[pairs[:, 0]]]
         is_settled = sample_tally.cards[pairs[:, 0]] >= cards[pairs[:, 0]]  # all of the source's rows were fetched
         return _Evidence(pairs[is_settled], {(x, y) for x, y in pairs[~is_settled].tolist()}, candidates[~is_seen])
 
-    def _spread_sample(self, found: _Evidence, candidates: Array) -> Bitmaps | None:
+    def _earlier_sample(self, found: _Evidence, candidates: Array) -> Sample | None:
+        return self.samples.earlier(is_spread=True) or self.samples.earlier(is_spread=False)
+
+    def _first_rows(self, found: _Evidence, candidates: Array) -> Sample:
+        return self.samples.fetch(candidates, self._sample_size(candidates))
+
+    def _spread_sample(self, found: _Evidence, candidates: Array) -> Sample | None:
         """Rows from all over the selection, and all rows of the rarest open concepts, if that may spare much work.
 
         The first rows of a sorted table lack many concepts, and have much else in common.
@@ -99,13 +104,13 @@ class Inclusions:
         target_columns = {self.concepts.owners[target] for _, target in unproven}
         most = min(_MOST_SPREAD_ROWS, _MOST_SAMPLED_CELLS // len(self.concepts.splits(candidates)))
         is_drawn = engine.one_row_in(1 + 2 * self.tally.card // most)
-        if is_drawn is None or not (len(found.unseen) or len(target_columns) > _FEW_COLUMNS):
+        is_worth_a_scan = len(found.unseen) or len(target_columns) > _FEW_COLUMNS
+        if is_drawn is None or not is_worth_a_scan or self.samples.earlier(is_spread=True):
             return None
         sources = np.union1d(found.unseen, integers(source for source, _ in unproven)).astype(np.int64)
         sources = sources[np.argsort(cards[sources], kind="stable")]
         has_rare = self.concepts.has_any(sources[np.cumsum(cards[sources]) <= most // 2].tolist())
-        where = syntax.all_of([self.where, syntax.any_of([is_drawn, has_rare])])
-        return fetch_rows(self.relation, self.concepts, candidates, where, 2 * most, in_order=True)
+        return self.samples.fetch(candidates, 2 * most, syntax.any_of([is_drawn, has_rare]))
 
     def _sample_size(self, candidates: Array) -> int:
         keys = len(self.concepts.splits(candidates))
@@ -167,8 +172,8 @@ class Inclusions:
         if 2 * self.tally.cards[list(sources)].sum() < self.tally.card:
             has_source = self.concepts.has_any(list(sources))
             if len(has_source) < _LONGEST_FILTER:
-                return syntax.all_of([self.where, has_source])
-        return self.where
+                return syntax.all_of([self.samples.where, has_source])
+        return self.samples.where
 
     def _summaries(self, rows: str, splits: list[Split], masks: list[str], witnesses: list[Split]) -> Iterator[SqlRow]:
         """For each group of each split: its key, the bits that its rows share, and their least and greatest cells."""

@@ -61,10 +61,15 @@ class Relation:
         """What stands for input order: `--id`, the primary key, or else all columns."""
         if self.position:
             return [self.position.key]
-        names = dict.fromkeys([*([self.id] if self.id else []), *(self.primary_key or self.fields)])
-        nullable = [self.fields[name].key for name in names if name not in self.primary_key]
-        key = [self.fields[name].key for name in names if name in self.primary_key]
+        nullable = [self.fields[name].key for name in self.ordered_by if name not in self.primary_key]
+        key = [self.fields[name].key for name in self.ordered_by if name in self.primary_key]
         return [*self.engine.ordering_by_all(nullable), *key]
+
+    @property
+    def ordered_by(self) -> list[str]:
+        """The columns of `order`, the first one first."""
+        names = dict.fromkeys([*([self.id] if self.id else []), *(self.primary_key or self.fields)])
+        return sorted(names, key=self.primary_key.__contains__)
 
 
 def find_relation(session: Session, options: ReadOptions) -> Relation:

@@ -19,6 +19,8 @@ from ersm.sql.values import Values, trimmed_texts
 
 ROW_NUMBER = ""  # among the naming columns, for the rows of a file that no column names
 _FEW_ROWS = 64
+_LONGEST_EARLY_PAGE = 10_000
+_MARGIN = 3  # times the rows that would hold a page, if the selection were spread evenly
 
 
 class Identity(NamedTuple):
@@ -65,6 +67,19 @@ class ResourceQueries:
         sql = f"SELECT {selected} {rows}{ordering}{engine.page(start, count)}"
         for batch in relation.session.batches(sql):
             yield self._page_of(batch)
+
+    def early_page(self, where: str, start: int, count: int, share: float) -> list[Page]:
+        """An unsorted page of a selection that has this share of the rows, if it lies among the first in the table.
+
+        Looking only there spares a sort of the whole selection. Where the page is not found there, this is empty.
+        """
+        relation, rows = self.relation, _MARGIN * (start + count) / share
+        if relation.position or self.weight or self.needs_numbering or count > _LONGEST_EARLY_PAGE:
+            return []
+        if (is_early := self.columns[relation.ordered_by[0]].values.lowest(rows)) is None:
+            return []
+        pages = list(self.pages(syntax.all_of([where, is_early]), start, count, None))
+        return pages if sum(len(page.ids) for page in pages) == count else []
 
     def _numbered(self, wanted_rows: str) -> str:
         """A query for at least the wanted rows, each with its number among those of its name, and among all."""

@@ -17,15 +17,35 @@ _NARROW_SHARE = 0.25  # of the table: up to here, setting a selection aside is c
 _SHORT_TABLE = 200_000  # rows; under this, many grouping sets take longer to set up than the scans that they spare
 
 
-def count_concepts(relation: Relation, concepts: SqlConcepts, where: str, weight: str | None, table_rows: int) -> Tally:
-    """The tally of the rows that meet `where`. Its weights are sums of `weight`, or else counts."""
-    everything = np.arange(len(concepts.schema))
-    by_facet, tested = concepts.divided(everything)
-    sizes = np.zeros((len(everything), 2 if weight else 1))
+def tally_on_opening(relation: Relation, concepts: SqlConcepts, table_rows: int) -> Tally | None:
+    """That of a whole, unweighted table, from the counts that opening made. None if it changed meanwhile."""
+    cards, unknown = concepts.cards_on_opening()
+    if cards.max(initial=0) > table_rows:
+        return None
+    if len(unknown):
+        rest = count_concepts(relation, concepts, syntax.ALWAYS, None, table_rows, unknown)
+        if rest.card != table_rows:
+            return None
+        cards[unknown] = rest.cards[unknown]
+    return Tally(table_rows, float(table_rows), cards, cards.astype(float))
+
+
+def count_concepts(
+    relation: Relation,
+    concepts: SqlConcepts,
+    where: str,
+    weight: str | None,
+    table_rows: int,
+    wanted: Array | None = None,
+) -> Tally:
+    """The tally of the rows that meet `where`, of all concepts or the `wanted`. Its weights are sums of `weight`."""
+    wanted = np.arange(len(concepts.schema)) if wanted is None else wanted
+    by_facet, tested = concepts.divided(wanted)
+    sizes = np.zeros((len(concepts.schema), 2 if weight else 1))
     conditions: dict[str, list[int]] = defaultdict(list, {syntax.ALWAYS: []})
     in_one_query = relation.engine.prefers_grouping_sets and by_facet and len(concepts.facets) <= KEYS_A_QUERY
     if in_one_query:  # the small columns are grouped too, which spares a second scan
-        by_facet, tested = concepts.divided(everything, group_small=True)
+        by_facet, tested = concepts.divided(wanted, group_small=True)
         sizes, whole = _count_groups(relation, concepts, list(by_facet), where, weight, once=True)
     if tested or not in_one_query:
         for concept in tested:

@@ -118,6 +118,17 @@ class Values:
             exactly = syntax.all_of([syntax.one_of(self.field.indexed, literals), exactly])
         return syntax.any_of([*conditions, exactly])
 
+    def lowest(self, rows: float) -> str | None:
+        """A condition that only the lowest cells meet: likely so many of them, or more. None if that is not known."""
+        places = np.flatnonzero(np.arange(len(self)) != self.places.get(None, -1))
+        running = np.cumsum(self.occurrences[places])
+        if (last := running.searchsorted(rows)) < len(places):
+            return f"{self.field.key} <= {self._literal(places[last])}"
+        if self.field.storage != "integer" or self.is_complete:
+            return None
+        known = [int(value) for value in self.items if value is not None]  # the rest are taken to be as dense
+        return f"{self.field.key} <= {min(known) + int((max(known) - min(known)) * rows / running[-1])}"
+
     def numbered(self, numbers: Array) -> str | None:
         """SQL that gives each value its number, and NULL to NULL. None where that would take too many comparisons."""
         places = np.flatnonzero(np.arange(len(self)) != self.places.get(None, -1))

@@ -5,9 +5,10 @@ import pyarrow as pa
 import pytest
 
 import ersm
+from ersm.core import limits
 from ersm.sql.engines.duckdb import DuckDB
 from ersm.sql.session import Session
-from tests.sql.agreement import same_counts, same_step
+from tests.sql.agreement import ids, same_counts, same_step
 from tests.sql.conftest import on
 
 
@@ -66,3 +67,48 @@ def test_what_is_fetched_does_not_grow_with_the_rows(database, live, monkeypatch
         assert [len(space.predecessors), len(space.top(20))] == [2, 20]
         assert len(space.successors) > 10
     assert fetched[1] <= 1.01 * fetched[0]
+
+
+@pytest.fixture
+def costly_scans(monkeypatch):
+    monkeypatch.setattr(DuckDB, "has_costly_scans", True)
+
+
+def shops(rows):
+    random = np.random.default_rng(1)
+    columns = {
+        name: [f"{name}{at}" for at in random.integers(size, size=rows)]
+        for name, size in {"x": 6, "y": 7, "z": 8}.items()
+    }
+    return pa.table({"id": random.permutation(rows), "late": np.arange(rows) % 2} | columns)
+
+
+@on("duckdb")
+def test_a_walk_reuses_what_it_has_counted(database, live, queries, costly_scans):
+    table = shops(20_000)
+    found, expected = live(database.load(table), show_sql=True), ersm.open(table)
+    queries()
+    same_counts(found, expected, "")
+    assert queries() == []
+    same_step(found, expected, ""), same_step(found, expected, "x1"), queries()
+    same_step(found, expected, "x1, y2")
+    assert sum("GROUP BY" in sql for sql in queries()) == 1
+    same_step(found, expected, "x1, y2, z3")
+    assert all("WHERE (" in sql for sql in queries())
+
+
+@on("duckdb")
+@pytest.mark.parametrize("kind", [pa.int64(), pa.string()])
+def test_a_page_is_sought_among_the_first_rows(kind, database, live, queries, costly_scans, monkeypatch):
+    monkeypatch.setattr(limits, "SQL_PROFILED_VALUES", 500)
+    table = shops(20_000)
+    table = table.set_column(0, "id", table["id"].cast(kind)).sort_by("id")
+    table = table.set_column(1, "late", pa.array(["no"] * 15_000 + ["yes"] * 5000))
+    found, expected = live(database.load(table[::-1]), id="id", show_sql=True), ersm.open(table, id="id")
+    for text, start, tries in [("", 0, 1), ("x1", 5, 1), ("late=yes", 0, 2), ("x1, y2", 30, 1)]:
+        ours, theirs = same_counts(found, expected, text)
+        queries()
+        assert ids(ours, start=start, count=10) == ids(theirs, start=start, count=10)
+        asked = queries()
+        assert len(asked) == tries
+        assert ("<=" in asked[0]) == (kind == pa.int64() or start < 30)

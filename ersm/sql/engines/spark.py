@@ -32,6 +32,7 @@ class Spark(SqlEngine):
     prefers_grouping_sets = True
     most_masked = 300  # it sorts all rows to find the MIN of a text
     has_costly_scans = True
+    cells_in_memory = 200_000
     password_variables = ("SPARK_CONNECT_AUTHENTICATE_TOKEN",)
 
     def connect(self) -> Connection:
