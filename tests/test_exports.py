@@ -5,12 +5,14 @@ import io
 import json
 import shutil
 import subprocess
+from itertools import combinations
 
 import concepts
 import networkx
 import pytest
 
 import ersm
+from ersm.exports import graphs, tables
 from tests.conftest import BOOKS, PENGUINS, refusal, require, run
 from tests.oracle import random_oracle
 
@@ -77,6 +79,40 @@ def test_a_neighbourhood():
     graph = json.loads(run("export", BOOKS, "fiction", "--min-card", 2).stdout)
     assert ([node["card"] for node in graph["nodes"]], len(graph["edges"])) == ([4, 6, 3, 3], 3)
     assert len(json.loads(run("export", BOOKS, "fiction", "--min-card", 2, "--steps", 2).stdout)["nodes"]) == 7
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_edges_on_demand_are_those_of_the_lattice(seed):
+    oracle = random_oracle(seed)
+    lattice, edges = ersm.open(oracle.document, oracle.min_card, epsilon=oracle.epsilon), expected_edges(oracle)
+    for space in lattice.spaces()[:6]:
+        graph = json.loads(exported(lattice, "json", space, 2))
+        views = [", ".join(node["closed_view"]) for node in graph["nodes"]]
+        found = sorted((views[edge["source"]], views[edge["target"]]) for edge in graph["edges"])
+        assert found == sorted(edge for edge in edges if set(edge) <= set(views))
+
+
+def test_the_rim_of_a_neighbourhood_is_not_counted():
+    lattice = ersm.open([list(subset) for size in range(9) for subset in combinations("abcdefgh", size)])
+    graph = json.loads(exported(lattice, "json", lattice.root, 2))
+    assert (len(graph["nodes"]), len(graph["edges"])) == (1 + 8 + 28, 8 + 2 * 28)
+    assert lattice.on_demand.tally.cache_info().misses == 1 + 8
+
+
+def test_batches_leave_no_seam(monkeypatch):
+    lattice = ersm.build([[*ODD[:at], '}, {"id": 1', "100%d"][at % 3 :] for at in range(len(ODD))], 1)
+    whole = {format: exported(lattice, format) for format in ("json", "dot", "graphml", "rules")}
+    monkeypatch.setattr(graphs, "_BATCH", 2)
+    monkeypatch.setattr(tables, "_ROWS_AT_ONCE", 3)
+    assert {tuple(node["closed_view"]) for node in json.loads(whole["json"])["nodes"]} == {
+        s.closed_view for s in lattice
+    }
+    assert all(exported(lattice, format) == whole[format] for format in ("json", "dot", "graphml"))
+    rows = [list(csv.reader(io.StringIO(text))) for text in (whole["rules"], exported(lattice, "rules"))]
+    assert rows[0] == rows[1]
+    records = [{"id": text, "more": [{"a": 1}, {"a": 2}]} for text in [*ODD, '}, {"id": 1', "}, {"]]
+    assert tables.write_json(file := io.StringIO(), records) == len(records)
+    assert file.getvalue() == "[" + ",\n ".join(map(json.dumps, records)) + "]\n"
 
 
 def test_no_cell_is_a_formula(tmp_path):

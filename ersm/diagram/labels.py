@@ -10,6 +10,7 @@ from ersm.backends.bitmaps import Bitmaps
 from ersm.backends.extents import bitmap_of, members
 from ersm.core import limits
 from ersm.core.cancel import checkpoint
+from ersm.explore.edges import CoverEdges
 from ersm.explore.space import Space, Spaces
 
 
@@ -35,7 +36,8 @@ def reduced_nodes(spaces: Spaces, with_bottom: bool) -> list[Node]:
     """
     order = spaces.positions(0, len(spaces))
     spaces = spaces.where(order)
-    listed, below = list(spaces.unordered()), [sorted(lowers) for lowers in spaces.cover_edges()]
+    listed = list(spaces.unordered())
+    below = [sorted(lowers) for lowers in CoverEdges(spaces).below(np.arange(len(spaces))).tolist()]
     lattice = spaces.lattice
     fresh = [set(space.intent) for space in listed]
     for space, lowers in zip(listed, below, strict=True):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ersm.core.arrays import Array, Ragged, integers, spans
-from ersm.core.cancel import checkpoint
+from ersm.core.progress import report
 
 NODE_SLOTS = 3  # the width of a node without a label
 LEVEL_SLOTS = 4  # the distance between levels, for judging how near an edge passes to a node
@@ -94,7 +94,7 @@ def _by_barycentres(graph: _Graph, random: "np.random.Generator") -> Array:
     both = [above + below for above, below in zip(graph.above, graph.below, strict=True)]
     down, up = (graph.rows, graph.above), (graph.rows[::-1], graph.below)
     for rows, neighbours in [down, up, down, up, (graph.rows, both), (graph.rows[::-1], both)]:
-        checkpoint()
+        report("laying out the diagram")
         for row in rows:
             now = slots.tolist()
             wanted = np.array(
@@ -128,10 +128,10 @@ def _improved(graph: _Graph, slots: Array, level_costs: list["_Cost"]) -> Array:
         for _ in range(_SWEEPS):
             before = slots
             for row, cost in zip(graph.rows, level_costs, strict=True):
-                checkpoint()
                 for node in row.tolist():
+                    report("laying out the diagram")
                     choices = _moves(graph, slots, row, node)
-                    slots = choices[:, int(cost(choices, graze_cost).argmin())]
+                    slots = choices[:, int(cost(choices, graze_cost, node).argmin())]
             if np.array_equal(before, slots):
                 break
     return slots
@@ -175,6 +175,9 @@ class _Cost:
         can_cross = (first < last) & (edge_moves[one] | edge_moves[other])
         can_cross &= (graph.uppers[one] != graph.uppers[other]) & (graph.lowers[one] != graph.lowers[other])
         self._crossings = [(point_at_level_0[edge] + end)[can_cross] for end in (first, last) for edge in (one, other)]
+        one, other = one[can_cross], other[can_cross]
+        self._crossing_ends = np.stack([ends[edge] for ends in (graph.uppers, graph.lowers) for edge in (one, other)])
+        self._has_long_edge = (counts[one] > 2) | (counts[other] > 2)
 
         is_inner = (point_levels > tops[self._point_edges]) & (point_levels < bottoms[self._point_edges])
         can_graze = is_inner[:, None] & (point_levels[:, None] == graph.levels)
@@ -183,14 +186,18 @@ class _Cost:
         diamonds = _diamonds(graph)
         self._diamonds = diamonds[moves[diamonds].any(axis=1)].T
 
-    def __call__(self, slots: Array, graze_cost: float) -> Array:
-        """`slots` has a row for each node and a column for each placement."""
+    def __call__(self, slots: Array, graze_cost: float, moved: int | None = None) -> Array:
+        """`slots` has a row for each node and a column for each placement.
+
+        If only the node `moved` passes others, two short edges of other nodes cross always or never, and are left out.
+        """
+        pairs = slice(None) if moved is None else self._has_long_edge | (self._crossing_ends == moved).any(axis=0)
         slots = slots.astype(np.float32)
         slopes = ((slots[self._lowers] - slots[self._uppers]) / self._heights).astype(np.float32)
         points = slots[self._uppers[self._point_edges]] + slopes[self._point_edges] * self._point_steps.astype(
             np.float32
         )
-        one_first, other_first, one_last, other_last = (points.take(at, axis=0) for at in self._crossings)
+        one_first, other_first, one_last, other_last = (points.take(at[pairs], axis=0) for at in self._crossings)
         crossings = ((one_first - other_first) * (one_last - other_last) <= 0).sum(axis=0)
         passing, nodes = self._grazes
         distances = np.abs(points[passing] - slots[nodes]) / np.hypot(

@@ -8,6 +8,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from ersm.core.arrays import Array
+from ersm.core.progress import report
 from ersm.core.text import counted, visible
 from ersm.diagram.labels import Node
 from ersm.diagram.layout import LEVEL_SLOTS, arrange
@@ -18,6 +19,7 @@ LINE_HEIGHT = 13.0
 
 _SLOT = 14.0
 _MARGIN = 10.0
+_GAP = 3  # beside a label
 _MOST_NAMES = 12
 _LINE_CHARACTERS = 22
 _NARROW, _WIDE = frozenset("ijltfrI.,:;'|!() -"), frozenset("mwMW@%")
@@ -111,10 +113,15 @@ def _placed(labels: list[Label], centres: Array, edges: Array) -> list[Label]:
     # A label keeps away from other nodes, so that it is plain whose it is.
     reach = np.array([5 * RADIUS, 2.5 * RADIUS])
     boxes = np.array([*map(_box, chosen), *np.hstack([centres - reach, centres + reach])])
-    for _ in range(2):
+    edge_boxes = np.hstack([edges.min(axis=1), edges.max(axis=1)])
+    for sweep in range(2):
         for at, options in enumerate(choices):
-            others = np.delete(boxes, [at, len(chosen) + labels[at].node], axis=0)
-            chosen[at] = min(options, key=lambda label: _overlap(label, others) / 20 + _covered(label, edges))
+            report("placing labels", (sweep + at / len(choices)) / 2)
+            places = np.array(list(map(_box, options)))
+            is_near = _meet(boxes, places)
+            is_near[[at, len(chosen) + labels[at].node]] = False
+            costs = _overlaps(places, boxes[is_near]) / 20 + _covered(places, edges[_meet(edge_boxes, places)])
+            chosen[at] = options[costs.argmin()]
             boxes[at] = _box(chosen[at])
     return chosen
 
@@ -130,17 +137,23 @@ def _choices(label: Label, x: float, y: float) -> list[Label]:
     ]
 
 
-def _overlap(label: Label, boxes: Array) -> float:
-    """The area that the label, with a gap on each side, shares with the boxes."""
-    left, top, right, bottom = _box(label)
-    sides = np.minimum(boxes[:, 2:], (right + 3, bottom)) - np.maximum(boxes[:, :2], (left - 3, top))
-    return float(np.maximum(sides, 0).prod(axis=1).sum())
+def _meet(boxes: Array, places: Array) -> Array:
+    """Which boxes come near any of a label's places."""
+    (left, top), (right, bottom) = places[:, :2].min(axis=0) - _GAP, places[:, 2:].max(axis=0) + _GAP
+    return np.asarray((boxes[:, 0] < right) & (boxes[:, 2] > left) & (boxes[:, 1] < bottom) & (boxes[:, 3] > top))
 
 
-def _covered(label: Label, edges: Array) -> int:
-    """How many edges run through the label. `edges` holds the upper and the lower end of each."""
-    left, top, right, bottom = _box(label)
-    edges = edges[(edges[:, 0, 1] < bottom - 2) & (edges[:, 1, 1] > top + 2)]
+def _overlaps(places: Array, boxes: Array) -> Array:
+    """The area that each place, with a gap on each side, shares with the boxes."""
+    places = places[:, None] + (-_GAP, 0, _GAP, 0)
+    sides = np.minimum(boxes[:, 2:], places[..., 2:]) - np.maximum(boxes[:, :2], places[..., :2])
+    return np.asarray(np.maximum(sides, 0).prod(axis=2).sum(axis=1))
+
+
+def _covered(places: Array, edges: Array) -> Array:
+    """How many edges run through each place. `edges` holds the upper and the lower end of each."""
+    left, top, right, bottom = places.T[..., None]
     (x0, y0), (x1, y1) = edges[:, 0].T, edges[:, 1].T
     entering, leaving = (x0 + (x1 - x0) * (np.clip(y, y0, y1) - y0) / (y1 - y0) for y in (top + 2, bottom - 2))
-    return int(((np.minimum(entering, leaving) < right) & (np.maximum(entering, leaving) > left)).sum())
+    is_across = (np.minimum(entering, leaving) < right) & (np.maximum(entering, leaving) > left)
+    return np.asarray((is_across & (y0 < bottom - 2) & (y1 > top + 2)).sum(axis=1))

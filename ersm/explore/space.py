@@ -318,17 +318,6 @@ class Spaces(Sequence[Space], Result):
                 checkpoint()
                 yield space
 
-    def cover_edges(self) -> Iterator[list[int]]:
-        """For each space, the positions of its successors that are listed too. All follow the order of the arrays."""
-        lowest = max(int(self.cards.min(initial=self.lattice.min_card)), 1)
-        position_of = np.full(int(self.numbers.max(initial=0)) + 2, -1)
-        position_of[self.numbers] = np.arange(len(self))
-        for batch in chunks(len(self), _BATCH):
-            checkpoint()
-            below = self.backend.successors(self.numbers[batch], lowest)
-            below = below.where(below.items < len(position_of)).mapped(position_of)
-            yield from below.where(below.items >= 0).tolist()
-
     @cached_property
     def _ordering(self) -> tuple[Array, Array, Array]:
         order = np.argsort(-self.cards, kind="stable")

@@ -7,21 +7,16 @@ import numpy as np
 
 from ersm.core.arrays import chunks
 from ersm.core.errors import ErsmError, LimitError
+from ersm.core.progress import report
 from ersm.core.text import unique_names, visible
 from ersm.diagram.diagram import Diagram
 from ersm.explore.space import Space, Spaces
 from ersm.exports import graphs
-from ersm.exports.tables import write_csv
+from ersm.exports.view_rules import write_view_rules
 from ersm.exports.whole import every_space
 from ersm.lattice import Lattice
-from ersm.rules.views import view_rules
 
 _MARKS_AT_ONCE = 1 << 22
-
-
-def _write_rules(file: IO[str], spaces: Spaces) -> None:
-    rows = (rule.record() | {"weight": space.weight} for space in spaces.unordered() for rule in view_rules(space))
-    write_csv(file, rows, ["if", "then", "card", "weight"])
 
 
 def _write_context(file: IO[str], space: Space) -> None:
@@ -35,6 +30,7 @@ def _write_context(file: IO[str], space: Space) -> None:
     file.writelines(f"{name}\n" for name in (*objects, *attributes))
     column_of = np.cumsum(occurs) - 1
     for batch in chunks(len(resources), _MARKS_AT_ONCE // (len(attributes) + 1) + 1):
+        report("writing rows", batch.start / len(resources))
         rows = context.rows(resources[batch])
         marks = np.full((len(rows), len(attributes) + 1), ord("."), np.uint8)
         marks[rows.owners(), column_of[rows.items]], marks[:, -1] = ord("X"), ord("\n")
@@ -46,7 +42,7 @@ _WRITERS: dict[str, Callable[[IO[str], Spaces], None]] = {
     "graphml": graphs.write_graphml,
     "json": graphs.write_node_link,
     "csv": graphs.write_node_rows,
-    "rules": _write_rules,
+    "rules": write_view_rules,
 }
 _DRAWINGS: dict[str, Callable[[Diagram], str]] = {"svg": Diagram.svg, "tikz": Diagram.tikz, "dot": Diagram.dot}
 FORMATS = (*_WRITERS, "cxt", "svg", "tikz")

@@ -1,9 +1,10 @@
 """Records as CSV or JSON."""
 
 import csv
+import io
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -25,15 +26,29 @@ def _cell(value: Any) -> str:
     return number_text(value) if isinstance(value, float) else "" if value is None else str(value)
 
 
+def _cells(column: Sequence[Any]) -> tuple[Iterable[Any], bool]:
+    """The column as it is to be written, and whether a spreadsheet could part a cell of it."""
+    kinds = set(map(type, column))
+    if kinds == {int}:
+        return column, False
+    values = set(column)
+    if kinds != {str} or not _FORMULA_START.isdisjoint([value[:1] for value in values]):
+        spelled = {value: _cell(value) for value in values}
+        column, values = list(map(spelled.__getitem__, column)), set(spelled.values())
+    text = ",".join(values)
+    return column, any(mark in text for mark in "\r;\t") and bool(_PARTING.search(text))
+
+
 def _write_lines(file: IO[str], columns: Iterable[Sequence[Any]]) -> None:
-    spellings = [(column, {value: _cell(value) for value in set(column)}) for column in columns]
+    cells, risks = zip(*map(_cells, columns), strict=True)
     # Where a spreadsheet parts cells at ; or a tab, an unquoted one could start a formula.
-    is_risky = any(_PARTING.search(",".join(spelled.values())) for _, spelled in spellings)
-    writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if is_risky else csv.QUOTE_MINIMAL)
-    writer.writerows(zip(*(map(spelled.__getitem__, column) for column, spelled in spellings), strict=True))
+    lines = io.StringIO()
+    writer = csv.writer(lines, lineterminator="\n", quoting=csv.QUOTE_ALL if any(risks) else csv.QUOTE_MINIMAL)
+    writer.writerows(zip(*cells, strict=True))
+    file.write(lines.getvalue())
 
 
-def _write_columns(file: IO[str], parts: Iterable[Mapping[str, Sequence[Any]]], header: Sequence[str] = ()) -> int:
+def write_columns(file: IO[str], parts: Iterable[Mapping[str, Sequence[Any]]], header: Sequence[str] = ()) -> int:
     count = 0
     if header:
         _write_lines(file, ([name] for name in header))
@@ -47,10 +62,8 @@ def _write_columns(file: IO[str], parts: Iterable[Mapping[str, Sequence[Any]]], 
 
 def write_csv(file: IO[str], rows: Iterable[Record], fields: Sequence[str] = ()) -> int:
     """Returns how many rows it wrote. With `fields`, the header is written even where there are none."""
-    rest = iter(rows)
-    batches = iter(lambda: list(islice(rest, _ROWS_AT_ONCE)), [])
-    parts = ({name: [row[name] for row in batch] for name in fields or batch[0]} for batch in batches)
-    return _write_columns(file, parts, fields)
+    parts = ({name: [row[name] for row in batch] for name in fields or batch[0]} for batch in _batches(rows))
+    return write_columns(file, parts, fields)
 
 
 def write_result(file: IO[str], result: Result, as_json: bool, limit: int | None = None) -> int:
@@ -67,14 +80,22 @@ def write_result(file: IO[str], result: Result, as_json: bool, limit: int | None
 def write_resources(file: IO[str], pages: Iterable[Page], as_json: bool) -> int:
     if as_json:
         return write_json(file, map(vars, chain.from_iterable(pages)))
-    return _write_columns(file, (page.columns for page in pages))
+    return write_columns(file, (page.columns for page in pages))
 
 
-def write_json(file: IO[str], records: Iterable[Record], end: str = "\n") -> int:
+def write_json(file: IO[str], records: Iterable[Record]) -> int:
     """An array with one record a line. Returns how many it wrote."""
     count = 0
     file.write("[")
-    for count, record in enumerate(records, 1):
-        file.write((",\n " if count > 1 else "") + json.dumps(record))
-    file.write("]" + end)
+    for batch in _batches(records):
+        # Records start with the same key, and no text can hold that with its quotes.
+        start = "{" + json.dumps(next(iter(batch[0]))) + ":"
+        file.write((",\n " if count else "") + json.dumps(batch)[1:-1].replace("}, " + start, "},\n " + start))
+        count += len(batch)
+    file.write("]\n")
     return count
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    rest = iter(records)
+    return iter(lambda: list(islice(rest, _ROWS_AT_ONCE)), [])

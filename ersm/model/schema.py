@@ -102,7 +102,8 @@ class Schema:
             return intents
         rows = intents.owners() * len(self)
         parents = self.parents.take(intents.items)
-        return intents.where(~np.isin(rows + intents.items, np.repeat(rows, parents.lengths()) + parents.items))
+        above = distinct(np.repeat(rows, parents.lengths()) + parents.items)
+        return intents.where(np.isin(rows + intents.items, above, assume_unique=True, invert=True))
 
     def above(self, concepts: Iterable[int]) -> set[int]:
         """The concepts and their ancestors."""
@@ -117,10 +118,14 @@ class Schema:
         names = self.names
         return [tuple(sorted([names[concept] for concept in row])) for row in self.lowest(intents).tolist()]
 
+    def name_places(self, rows: Ragged) -> Ragged:
+        """Each row's concepts as their places among the sorted names, ascending."""
+        places = rows.mapped(self._places_by_name)
+        return Ragged.from_pairs(places.owners(), places.items, len(places))
+
     def view_keys(self, intents: Ragged) -> list[bytes]:
         """Keys that sort as the `views` do, and cost far less where those are long."""
-        places = self.lowest(intents).mapped(self._places_by_name)
-        ordered = Ragged.from_pairs(places.owners(), places.items, len(places))
+        ordered = self.name_places(self.lowest(intents))
         data = ordered.items.astype(">u4").tobytes()
         return [data[start:end] for start, end in pairwise((4 * ordered.starts).tolist())]
 
