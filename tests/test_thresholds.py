@@ -4,12 +4,14 @@ import random
 import re
 import resource
 
+import numpy as np
 import pytest
 
 import ersm
 from ersm.core import limits
 from ersm.core.cancel import Cancellation
 from ersm.core.errors import Cancelled
+from ersm.mining.miner import Miner
 from tests.conftest import run_process
 
 ALL_BUT_THE_DIAGONAL = [[column for column in range(30) if column != row] for row in range(30)]
@@ -31,6 +33,26 @@ def test_auto_is_the_lowest_threshold_that_fits(seed, monkeypatch):
     for space in rng.sample(list(direct), min(20, len(direct))):
         own = lattice.search(space.closed_view)
         assert (own.card, own.predecessors, own.successors) == (space.card, space.predecessors, space.successors)
+
+
+@pytest.mark.parametrize(("rows", "columns", "values"), [(30_000, 15, 8), (100_000, 12, 4), (2_000, 20, 10)])
+def test_auto_mines_once_where_the_spaces_grow_in_jumps(rows, columns, values, monkeypatch):
+    cells = np.random.default_rng(5).integers(values, size=(rows, columns)) + values * np.arange(columns)
+    finished, search = [], Miner.search
+
+    def counted_search(miner, work):
+        yield from search(miner, work)
+        finished.append(len(miner.cards))
+
+    monkeypatch.setattr(Miner, "search", counted_search)
+    lattice = ersm.build(cells.tolist())
+    assert sum(finished) < 1.7 * limits.AUTO_SPACES
+    direct = ersm.build(cells.tolist(), lattice.min_card)
+    assert lattice.size == direct.size and len(lattice) <= limits.AUTO_SPACES
+    assert len(ersm.build(cells.tolist(), lattice.min_card - 1)) > limits.AUTO_SPACES
+    for space in direct.spaces().at(np.arange(0, len(direct), 5_000)):
+        found = lattice.search(space.closed_view)
+        assert (found.predecessors, found.successors) == (space.predecessors, space.successors)
 
 
 def test_a_billion_spaces(tmp_path):

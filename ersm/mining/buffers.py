@@ -20,7 +20,7 @@ _NOT_SCOUTED = 1 << 62
 
 
 class Buffers:
-    def __init__(self, rows: RootRows, min_card: int, is_scout: bool = False) -> None:
+    def __init__(self, rows: RootRows, min_card: int, scout_depth: int = 0, stride: int = 1) -> None:
         ranks, items = len(rows.concepts_of_rank), len(rows.ranks.items)
         amounts, words = rows.amounts.shape[1], words_for(rows.resources)
         most_words = min(ranks * words, max(items, _FEW_WORDS))
@@ -61,10 +61,10 @@ class Buffers:
             **growing,
         )
         s.registers[[k.PHASE, k.MIN_CARD, k.AMOUNTS]] = k.SEARCH, min_card, amounts
-        s.registers[k.STRIDE] = 1
+        s.registers[[k.SCOUT_DEPTH, k.STRIDE, k.SCOUTED]] = scout_depth, stride, _NOT_SCOUTED
         s.registers[[k.MOST_WORDS, k.WORD_TOP]] = most_words, words
         s.words[:words] = 0
-        s.registers[[k.FIRST_MASKED, k.RANKS, k.IS_SCOUT, k.SCOUTED]] = first_masked, ranks, is_scout, _NOT_SCOUTED
+        s.registers[[k.FIRST_MASKED, k.RANKS]] = first_masked, ranks
         self._stack_root(rows)
 
     def _stack_root(self, rows: RootRows) -> None:

@@ -20,19 +20,19 @@ from ersm.mining.scout import Scout
 from ersm.model.mined import Mined
 
 MOST_PAIRS = (1 << 32) - (1 << 26)  # positions are 32-bit
+STRIDE = 7
 WORTH_A_THREAD = 500_000  # less work is done before a second thread has its memory
 _SHORTEST_SLICE, _LONGEST_SLICE = 1_000_000, 4_000_000  # a long search takes long ones, as each has a fixed cost
 _PASS_SLICE = 10_000_000
 
 
 class Miner:
-    """One search. With a `stride`, it only samples the lattice: it scouts one in so many of the root's children."""
+    """One search. A sample mines one in `STRIDE` of the root's children, and as few of each one's children."""
 
-    def __init__(self, rows: RootRows, min_card: int, memory: int, runner: Runner, stride: int = 1) -> None:
+    def __init__(self, rows: RootRows, min_card: int, memory: int, runner: Runner, is_sample: bool = False) -> None:
         self._rows, self._memory, self._runner = rows, memory, runner
-        self._first_min_card, self._is_sample = min_card, stride > 1
-        self._buffers = Buffers(rows, min_card, self._is_sample)
-        self._state.registers[k.STRIDE] = stride
+        self._first_min_card, self._is_sample = min_card, is_sample
+        self._buffers = Buffers(rows, min_card, 2, STRIDE) if is_sample else Buffers(rows, min_card)
         self._covered = 1  # the root is the last to be finished
 
     @property
@@ -56,6 +56,19 @@ class Miner:
     @property
     def cards(self) -> Array:
         return self._state.card[: self._state.registers[k.SPACE_TOP]]
+
+    @property
+    def share(self) -> float:
+        """Of all spaces, how many are among the `typical_cards`."""
+        return STRIDE**-2 if self._is_sample else 1
+
+    @property
+    def typical_cards(self) -> Array:
+        """The cards, but in a sample with no more than their share of the root's children."""
+        if not self._is_sample:
+            return self.cards
+        is_child = self._state.tree_parent[: len(self.cards)] == 0
+        return np.concatenate([self.cards[is_child][::STRIDE], self.cards[~is_child]])
 
     @property
     def pair_cards(self) -> Array:

@@ -22,7 +22,7 @@ class Scout:
         self._is_wanted = False
 
     def _run(self, rows: RootRows) -> Buffers:
-        buffers = Buffers(rows, int(self._search.state.registers[k.MIN_CARD]), is_scout=True)
+        buffers = Buffers(rows, int(self._search.state.registers[k.MIN_CARD]), scout_depth=1)
         registers, work = buffers.state.registers, 0
         while self._is_wanted and registers[k.PHASE] != k.DONE and work >= WORK_A_PAIR * registers[k.PAIR_TOP]:
             if registers[k.SCOUTED] <= self._search.state.frames[1, k.CURSOR] + 1:

@@ -2,34 +2,41 @@
 
 A scout mines the root's children from the last one down, each as if no earlier concept existed. That finds every
 space under the child, and some more. When the search gets there it replays the scout's counts, and only links.
+A sample of the lattice is scouted too, two levels deep, and skips most children.
 """
 
 from ersm.mining.kernel.pairs import add_later_pair, add_to_intent
 from ersm.mining.kernel.state import (
     AMOUNTS,
     CURSOR,
+    FIRST_LATER,
     LATER_BITS,
     MIN_CARD,
     PENDING_TOP,
     REPLAYED,
     SCOUTED,
+    SPACE,
     STRIDE,
     State,
 )
 
 
-def next_to_scout(s: State) -> int:
-    """The pending pair of the root's next child, or 0. `SCOUTED` is the first of the root's pairs that is done."""
-    pair, base = s.frames[1, CURSOR], s.frames[1, PENDING_TOP]
+def next_to_scout(s: State, depth: int) -> int:
+    """The pending pair of the open space's next child, or 0. `SCOUTED` is the first of its pairs that is done."""
+    first, pair, stride = s.frames[depth, FIRST_LATER], s.frames[depth, CURSOR], s.registers[STRIDE]
+    base = s.frames[depth, PENDING_TOP] - first
     if s.pending_space[base + pair] == 0:  # none is begun
-        pair = s.pair_start[1] + s.registers[STRIDE] // 2
+        shift = s.frames[depth - 1, CURSOR] // stride + stride // 2  # so that siblings sample different places
+        pair = s.pair_start[s.frames[depth, SPACE] + 1] + shift % stride
     else:
         s.pair_space[pair] = s.pending_space[base + pair]
     s.registers[SCOUTED] = pair
-    pair -= s.registers[STRIDE]
-    if pair < 0 or s.pending_card[base + pair] < s.registers[MIN_CARD]:
+    pair -= stride
+    while pair >= first and s.pending_card[base + pair] < s.registers[MIN_CARD]:
+        pair -= stride
+    if pair < first:
         return 0
-    s.frames[1, CURSOR] = pair
+    s.frames[depth, CURSOR] = pair
     return int(base + pair)
 
 

@@ -13,7 +13,6 @@ from ersm.mining.kernel.state import (
     DEPTH,
     DONE,
     FIRST_LATER,
-    IS_SCOUT,
     LATER_BITS,
     LATER_TOP,
     LINK_TOP,
@@ -23,6 +22,7 @@ from ersm.mining.kernel.state import (
     PHASE,
     REPLAYED,
     ROOT_PAIR,
+    SCOUT_DEPTH,
     SCOUTED,
     SPACE,
     SPACE_TOP,
@@ -38,8 +38,8 @@ def search(s: State, work: int) -> None:
     while s.registers[WORK] < work and has_room(s):
         if depth == 0:
             pending = ROOT_PAIR
-        elif depth == 1 and s.registers[IS_SCOUT]:
-            pending = next_to_scout(s)
+        elif depth <= s.registers[SCOUT_DEPTH]:
+            pending = next_to_scout(s, depth)
         else:
             pending = next_child(s, depth)
         if pending > 0:
@@ -117,7 +117,7 @@ def open_space(s: State, depth: int, pending: int) -> None:
     s.frames[depth, FIRST_LATER] = first = s.registers[PAIR_TOP]
 
     add_to_intent(s, space, seed)
-    is_scouted = depth == 2 and not s.registers[IS_SCOUT] and pair >= s.registers[SCOUTED]
+    is_scouted = depth == 2 and not s.registers[SCOUT_DEPTH] and pair >= s.registers[SCOUTED]
     if is_scouted or s.frames[depth - 1, LATER_BITS] == REPLAYED:
         replay(s, depth, space, seed, s.scout_pair_space[pair] if is_scouted else s.pending_from[pending])
     elif s.frames[depth - 1, LATER_BITS]:

@@ -11,10 +11,11 @@ PENDING_TOP, LINK_TOP, ROW_TOP, ITEM_TOP, OCCURRENCE_TOP, WORD_TOP, BIT_TOP = ra
 STACK_TOPS = 7  # these fall back when a space is closed
 SPACE_TOP, PAIR_TOP, LATER_TOP, ADDED_TOP = range(7, 11)
 TOPS = 11
-PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, FIRST_MASKED, IS_SCOUT, SCOUTED, BLOCKS, RANKS = range(11, 22)
+PHASE, WORK, POSITION, END, DEPTH, MIN_CARD, FIRST_MASKED, SCOUTED, BLOCKS, RANKS = range(11, 21)
+SCOUT_DEPTH = 21  # down to which children are mined as if no earlier concept existed: 0 but for a scout or a sample
 AMOUNTS = 22  # how many numbers of each resource are summed for each space
 MOST_WORDS = 23  # that one space's bitmaps may take
-STRIDE = 24  # a scout mines one in so many of the root's children
+STRIDE = 24  # a sample mines one in so many of those children
 REGISTERS = 25
 
 DONE, SORT, SEARCH, COVER, PRUNE, TRANSPOSE = range(6)
