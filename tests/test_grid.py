@@ -43,7 +43,9 @@ def is_under(row, axis, heading):
     return not values if heading is None else heading.partition("=")[2] in values
 
 
-def test_every_cell_and_total(opened):  # noqa: F811
+@pytest.mark.parametrize("rows_at_once", [60, 1000])
+def test_every_cell_and_total(opened, rows_at_once, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("ersm.backends.bitmaps._ROWS_AT_ONCE", rows_at_once)
     lattice = opened(ROWS, {"id": "key", "facets": ["shop", "tags", "year"]})
     measures = [*(f"{function}(price)" for function in FUNCTIONS), "distinct(price)", "count(distinct buyer)"]
     for axes in (["tags"], ["shop", "year"], ["tags", "shop", "year"]):

@@ -12,6 +12,7 @@ import numpy as np
 
 from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError
+from ersm.core.progress import report
 from ersm.core.text import tidy, tidy_sum, unique_names
 from ersm.explore.space import Space
 from ersm.findings.population import Effect
@@ -126,14 +127,15 @@ def count_cells(space: Space, by: Sequence[int], amounts: list[Amount], target: 
     is_total = np.any([places == size - 1 for places, size in zip(positions, counter.shape, strict=True)], axis=0)
 
     def make(chosen: Array) -> list[Cell]:
-        places = zip(*([names[n][at] for at in each[chosen].tolist()] for n, each in enumerate(positions)), strict=True)
+        report("listing cells")
+        places = zip(*(np.array(names[n], object)[each[chosen]] for n, each in enumerate(positions)), strict=True)
         effects = target.population(space).effects(sums[-1][chosen], sums[-2][chosen]) if target else None
         numbers = chosen.tolist()
         columns: list[Iterable[Any]] = [places, cards[chosen].astype(np.int64).tolist()]
-        columns.append(map(tidy, weights[chosen].tolist()) if counts.is_weighted else weights[chosen].tolist())
+        columns.append(_tidy_list(weights[chosen]) if counts.is_weighted else weights[chosen].tolist())
         for function in ("sum", "mean"):
             columns.append(repeat(None) if measure is None else map(measured[measure][function].__getitem__, numbers))
-        columns.append((_Measures(measured, number) for number in numbers) if measured else repeat({}))
+        columns.append(map(_Measures, repeat(measured), numbers) if measured else repeat({}))
         return list(map(Cell, *columns, repeat(None) if effects is None else effects))
 
     headings = [
@@ -146,8 +148,21 @@ def count_cells(space: Space, by: Sequence[int], amounts: list[Amount], target: 
 
 def _tidied(space: Space, column: str, sums: Array, counts: Array) -> list[Array]:
     """The cells' sums without the noise of numbers that cancel, and their counts."""
-    extremes = cache(partial(space.extremes, column))
-    return [np.array(list(map(tidy_sum, sums.tolist(), counts.tolist(), repeat(extremes)))), counts]
+    extremes, noisy = cache(partial(space.extremes, column)), _may_be_noisy(sums)
+    sums[noisy] = list(map(tidy_sum, sums[noisy].tolist(), counts[noisy].tolist(), repeat(extremes)))
+    return [sums, counts]
+
+
+def _may_be_noisy(numbers: Array) -> Array:
+    """Tidying is slow, and leaves alone a whole number and one of few digits, as most in a large grid are."""
+    return np.asarray((np.round(np.clip(numbers, -1e5, 1e5), 3) != numbers) & (np.floor(numbers) < numbers))
+
+
+def _tidy_list(numbers: Array) -> list[float | None]:
+    """None stands for NaN."""
+    found, noisy = numbers.astype(object), _may_be_noisy(numbers)
+    found[noisy], found[np.isnan(numbers)] = list(map(tidy, numbers[noisy].tolist())), None
+    return list(found.tolist())
 
 
 def _measures(counter: CellCounter, keys: Array, amounts: list[Amount], sums: dict[str, list[Array]]) -> Measured:
@@ -162,8 +177,5 @@ def _measures(counter: CellCounter, keys: Array, amounts: list[Amount], sums: di
         if missing := [function for function in ("count", *asked) if function not in arrays]:
             statistics = counter.statistics(column, keys)
             arrays |= {function: statistics[function] for function in missing}
-        measured[column] = {
-            function: [None if number != number else tidy(number) for number in numbers.tolist()]
-            for function, numbers in arrays.items()
-        }
+        measured[column] = {function: _tidy_list(numbers) for function, numbers in arrays.items()}
     return measured

@@ -10,9 +10,9 @@ import numpy as np
 
 from ersm.backends.protocols import Counts, GridGroups, Label
 from ersm.core import limits
-from ersm.core.arrays import NOTHING, Array, Ragged, renumbered, run_starts
-from ersm.core.cancel import checkpoint
+from ersm.core.arrays import NOTHING, Array, Ragged, narrowed, renumbered, run_starts
 from ersm.core.errors import LimitError
+from ersm.core.progress import report
 from ersm.model.variable import Variable
 
 
@@ -31,7 +31,7 @@ class CellCounter:
             cells = self._summed(*self._placed_amounts(groups, ()))
             parts = [(keys, amounts)]
             for totalled in self._totalled:
-                checkpoint()
+                report("counting cells")
                 if all(groups.positions[axis].lengths().max(initial=0) <= 1 for axis in totalled):
                     parts.append((self._total_keys(cells[0], totalled), cells[1]))
                 else:
@@ -46,14 +46,16 @@ class CellCounter:
         """For each of the keys, what needs the column's values: count, distinct, min, median and max; or NaN."""
         parts: list[tuple[Array, Array, Array]] = [(NOTHING, np.empty(0), np.empty(0))]
         for groups in self._counts.grid_groups(self._label, self._axes, (), column):
-            assert groups.values is not None, "they were asked for"
-            for members, placed in self._placings(groups):
-                is_known = ~np.isnan(groups.values[members])
-                members = members[is_known]
-                parts.append(_distinct_pairs(placed[is_known], groups.values[members], groups.amounts[0][members]))
+            parts += self._values_by_cell(groups)
             _check_entries(sum(len(part[0]) for part in parts))
-        cells, values, cards = _distinct_pairs(*map(np.concatenate, zip(*parts, strict=True)))
-        first, end = cells.searchsorted(keys), cells.searchsorted(keys, "right")
+        cells, values, cards = map(np.concatenate, zip(*parts, strict=True))
+        if len(parts) > 1 + len(self._totalled):  # a cell's values came in several batches
+            order = np.argsort(values)
+            cells, values, cards = _distinct_pairs(cells[order], values[order], cards[order])
+        starts = run_starts(cells)
+        _, places, runs = np.intersect1d(keys, cells[starts], assume_unique=True, return_indices=True)
+        first, end = np.zeros((2, len(keys)), np.int64)
+        first[places], end[places] = starts[runs], np.append(starts, len(cells))[runs + 1]
         before = np.append(0, np.cumsum(cards))  # how many numbers precede each distinct one
         count, values = (before[end] - before[first]).astype(np.int64), np.append(values, np.nan)
 
@@ -64,8 +66,17 @@ class CellCounter:
         extremes = {"min": ranked(0 * count), "max": ranked(count - 1)}
         return {"count": count, "distinct": end - first, "median": median, **extremes}
 
+    def _values_by_cell(self, groups: GridGroups) -> Iterator[tuple[Array, Array, Array]]:
+        """The `_distinct_pairs` of the cells, and of each kind of total. One sort of the values serves them all."""
+        assert groups.values is not None, "they were asked for"
+        by_value = np.argsort(groups.values)[: np.count_nonzero(~np.isnan(groups.values))]
+        for totalled in self._totalled:
+            report("sorting each cell's values")
+            members, keys = self._placing(groups, totalled, by_value)
+            yield _distinct_pairs(keys, groups.values[members], groups.amounts[0][members])
+
     def _placed_amounts(self, groups: GridGroups, totalled: tuple[int, ...]) -> tuple[Array, list[Array]]:
-        members, keys = self._placing(groups, totalled)
+        members, keys = self._placing(groups, totalled, np.arange(len(groups.amounts[0])))
         return keys, [amount[members] for amount in groups.amounts]
 
     def _summed(self, keys: Array, amounts: list[Array]) -> tuple[Array, list[Array]]:
@@ -79,17 +90,12 @@ class CellCounter:
             places[axis] = np.full(len(keys), self.shape[axis] - 1)
         return np.asarray(np.ravel_multi_index(places, self.shape))
 
-    def _placings(self, groups: GridGroups) -> Iterator[tuple[Array, Array]]:
-        for totalled in self._totalled:
-            checkpoint()
-            yield self._placing(groups, totalled)
-
-    def _placing(self, groups: GridGroups, totalled: tuple[int, ...]) -> tuple[Array, Array]:
-        """Each group, once for each cell in which it falls; and the key of that cell."""
+    def _placing(self, groups: GridGroups, totalled: tuple[int, ...], members: Array) -> tuple[Array, Array]:
+        """Each of these groups, once for each cell in which it falls; and the key of that cell."""
         count = len(groups.amounts[0])
         if not totalled:
             _check_entries(np.prod([np.maximum(1, axis.lengths()) for axis in groups.positions], axis=0).sum())
-        members, keys = np.arange(count), np.zeros(count, np.int64)
+        keys = np.zeros(len(members), np.int64)
         for number, (axis, size) in enumerate(zip(groups.positions, self.shape, strict=True)):
             if number in totalled:
                 keys = keys * size + size - 1
@@ -113,10 +119,10 @@ def _check_entries(entries: int) -> None:
 
 
 def _distinct_pairs(keys: Array, values: Array, cards: Array) -> tuple[Array, Array, Array]:
-    """Each (key, value) once, in order, with the sum of its cards."""
-    if not len(keys):
-        return keys, values, cards
-    order = np.lexsort((values, keys))
+    """Each (key, value) once, in order, with the sum of its cards. The values of each key must come ascending."""
+    order = np.argsort(narrowed(keys), kind="stable")
     keys, values = keys[order], values[order]
-    starts = np.union1d(run_starts(keys), run_starts(values))
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = (keys[1:] != keys[:-1]) | (values[1:] != values[:-1])
+    starts = np.flatnonzero(is_first)
     return keys[starts], values[starts], np.add.reduceat(cards[order], starts)

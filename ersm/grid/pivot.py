@@ -6,8 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from ersm.core import limits
-from ersm.core.cancel import checkpoint
 from ersm.core.errors import ErsmError, LimitError, suggestions
+from ersm.core.progress import report
 from ersm.core.results import NOTEBOOK_ROWS, Record, Result, table_html, table_lines
 from ersm.core.text import tidy, unique_names
 from ersm.grid.cells import TOTAL, At, Cells, Heading
@@ -178,7 +178,7 @@ class Pivot(Result):
         fields, labels = self.fields(), self.cells.labels
         for page in self.slices:
             for row in self.rows(page):
-                checkpoint()
+                report("laying out the table")
                 values = [self.value(row, column, page) for column in self._fields.values()]
                 yield dict(
                     zip(fields, [*(labels[2][heading] for heading in page), labels[0][row], *values], strict=True)
@@ -199,6 +199,7 @@ class Pivot(Result):
                 yield self.title(figure) + within if figure else "", header, lines, len(rows)
 
     def _shown_column(self, rows: list[Heading], column: PivotColumn, page: At) -> list[str]:
+        report("laying out the table")
         texts = self.aligned_texts(rows, column, page)
         marks = [CHANCE_MARK if self.could_be_chance(row, column, page) else "" for row in rows]
         width = max(map(len, marks), default=0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ersm.core import limits
-from ersm.core.arrays import Array, run_starts
+from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.exact import as_float
 from ersm.core.progress import report
@@ -41,12 +41,12 @@ class Conflict(NamedTuple):
 
 class _Cells(NamedTuple):
     name: str
-    codes: Array  # by resource; -1 where the cell is missing
+    codes: Array  # by resource, the place of its value from 1; 0 where the cell is missing
     values: list[str]
 
 
 class _Pairs(NamedTuple):
-    """How often each value of one column comes with each of another, ordered by the first."""
+    """How often each value of one column comes with each of another."""
 
     firsts: Array
     seconds: Array
@@ -122,7 +122,7 @@ class ColumnRules(RuleList):
 
 def column_rules(space: Space, query: Query, then: str | None) -> ColumnRules:
     """The strongest evidence first. `then` keeps the rules that determine that column."""
-    columns = [cells for cells in _read_cells(space) if 1 < len(cells.values) < (cells.codes >= 0).sum()]
+    columns = [cells for cells in _read_cells(space) if 1 < len(cells.values) < (cells.codes > 0).sum()]
     pairs = [pair for pair in combinations(columns, 2) if then in (None, pair[0].name, pair[1].name)]
     if len(pairs) * (space.card + 2000) > limits.COLUMN_RULE_STEPS:
         raise LimitError(f"{len(columns):,} columns make too many pairs. Name one with --then, or narrow the SPACE.")
@@ -130,8 +130,7 @@ def column_rules(space: Space, query: Query, then: str | None) -> ColumnRules:
     for done, (one, other) in enumerate(pairs):
         report("comparing columns", done / len(pairs))
         joint = _count_pairs(one, other)
-        order = np.argsort(joint.seconds, kind="stable")
-        turned = _Pairs(joint.seconds[order], joint.firsts[order], joint.cards[order])
+        turned = _Pairs(joint.seconds, joint.firsts, joint.cards)
         for cells, value_pairs in (((one, other), joint), ((other, one), turned)):
             if then in (None, cells[1].name):
                 found += _rule(space, cells, value_pairs, query, threshold)
@@ -145,14 +144,16 @@ def _rule(
     """The rule, if it is confident and does better than always guessing the commonest value."""
     if not len(pairs.cards):
         return
-    starts, size = run_starts(pairs.firsts), int(pairs.cards.sum())
-    card, guessed = int(np.maximum.reduceat(pairs.cards, starts).sum()), np.bincount(pairs.seconds, pairs.cards).max()
-    if card < query.min_size or card <= guessed or not threshold.is_reached(card, size):
+    commonest = np.zeros(len(cells[0].values), np.int64)
+    np.maximum.at(commonest, pairs.firsts, pairs.cards)
+    card, size = int(commonest.sum()), int(pairs.cards.sum())
+    if card < query.min_size or not threshold.is_reached(card, size):
         return
-    if len(starts) == size or (query.broken and card == size):
+    guessed, values = np.bincount(pairs.seconds, pairs.cards).max(), int(np.count_nonzero(commonest))
+    if card <= guessed or values == size or (query.broken and card == size):
         return
     # The first resource with each value agrees with itself, so only the later ones are evidence.
-    repeats, agreeing, base = size - len(starts), card - len(starts), guessed / size
+    repeats, agreeing, base = size - values, card - values, guessed / size
     gain = (agreeing / repeats - base) / (1 - base)
     yield ColumnRule(
         among=space,
@@ -170,10 +171,11 @@ def _rule(
 
 def _count_pairs(first: _Cells, second: _Cells) -> _Pairs:
     width = len(second.values) + 1
-    keys = (first.codes + 1) * width + second.codes + 1
+    keys = first.codes * width
+    keys += second.codes
     if (len(first.values) + 1) * width <= 4 * len(keys):
         cards = np.bincount(keys)
-        keys = np.flatnonzero(cards)
+        keys = np.flatnonzero(cards > 0)
         cards = cards[keys]
     else:
         keys, cards = np.unique(keys, return_counts=True)
@@ -190,6 +192,7 @@ def _read_cells(space: Space) -> Iterator[_Cells]:
     if counts.is_live and space.card * len(counts.columns) > limits.COLUMN_RULE_FETCHED_CELLS:
         raise LimitError(f"--columns fetches at most {limits.COLUMN_RULE_FETCHED_CELLS:,} cells. Narrow the SPACE.")
     for name, codes, texts in _fetched(space) if counts.is_live else _in_memory(space):
+        report("reading columns")
         value_of, numbered, values = np.full(len(texts), -1), dict[object, int](), list[str]()
         for code in sorted(np.flatnonzero(np.bincount(codes)).tolist(), key=lambda code: texts[code]):
             if text := texts[code]:
@@ -197,7 +200,7 @@ def _read_cells(space: Space) -> Iterator[_Cells]:
                 value_of[code] = numbered.setdefault(number if abs(number) < 1e15 else text, len(values))
                 if value_of[code] == len(values):
                     values.append(text)
-        yield _Cells(name, value_of[codes], values)
+        yield _Cells(name, (value_of + 1)[codes], values)
 
 
 def _in_memory(space: Space) -> Iterator[tuple[str, Array, list[str]]]:

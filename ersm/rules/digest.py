@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ersm.core.arrays import Array, chunks, distinct
-from ersm.core.cancel import checkpoint
+from ersm.core.progress import report
 from ersm.core.text import counted
-from ersm.model.names import quoted
+from ersm.findings.columns import ColumnConcepts
 from ersm.rules.items import Items
 from ersm.rules.table import RuleTable
 
@@ -45,6 +45,7 @@ class Folding:
 
     def __init__(self, items: Items, leading: RuleTable) -> None:
         self._items = items
+        self._is_single_valued = ColumnConcepts(items.space.lattice).is_single_valued
         self._picked: list[_Picked] = []
         self._shapes: Counter[tuple[frozenset[str | None], int]] = Counter()
         concepts = [items.schema.concepts[concept] for concept in items.concepts.tolist()]
@@ -85,12 +86,6 @@ class Folding:
                 families = [*(family for family in families if family.isdisjoint(pair)), joined]
         return [[column for column in kinds if column in family] for family in families]
 
-    def _is_single_valued(self, column: str) -> bool:
-        """Then its highest values share no resource, so their cards add up to no more than the column's."""
-        space, schema = self._items.space, self._items.schema
-        top, cards = schema.finder.exact.get(quoted(column)), space.lattice.tally(space).cards
-        return top is not None and bool(cards[schema.children[top]].sum() <= cards[top])
-
     def _synonyms(self, premises: Array, singles: RuleTable) -> list[list[int]]:
         """Groups of items with the same resources, the shortest name first."""
         cards, names = self._items.cards, self._items.names
@@ -115,7 +110,7 @@ class Folding:
     def picks(self, table: RuleTable) -> Iterator[int]:
         """The positions in the table of the rules to show."""
         for batch in chunks(len(table), _BATCH):
-            checkpoint()
+            report("choosing rules")
             part = table.where(batch)
             rules = enumerate(zip(part.premise_items(part.premises).tolist(), part.conclusions.tolist(), strict=True))
             telling = {at: [*premise, last] for at, (premise, last) in rules if not self._is_bookkeeping(premise, last)}
