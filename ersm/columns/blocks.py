@@ -9,7 +9,7 @@ from ersm.columns.concepts import NO_CONCEPT, ConceptMaker, is_missing
 from ersm.columns.numbers import is_plain
 from ersm.columns.rule import NATIVE_SEPARATOR, Rule
 from ersm.columns.strings import Strings, picked, strings_of
-from ersm.core.arrays import Array, Ragged, distinct, narrowed
+from ersm.core.arrays import Array, Ragged, narrowed, renumbered
 from ersm.core.text import number_text
 from ersm.model.context import Block
 
@@ -24,9 +24,12 @@ def column_block(maker: ConceptMaker, codes: Array, values: Strings, numbers: Ar
         rows = rows.where(rows.items != NO_CONCEPT)
         return Block(codes, Ragged.from_pairs(rows.owners(), rows.items, len(rows)))
     concepts = maker.concepts(values, counts, numbers)
-    used = distinct(concepts.astype(np.int32))
-    classes = Ragged(np.arange(len(used) + 1), used).where(used != NO_CONCEPT)
-    return Block(narrowed(np.searchsorted(used, concepts)).take(codes), classes)
+    # A column's concepts are numbered close together.
+    is_held = concepts != NO_CONCEPT
+    before = int(concepts[is_held].min(initial=len(maker.builder.numbers))) - 1
+    keys = np.where(is_held, concepts - before, 0)
+    used, places = renumbered(keys, int(keys.max(initial=0)) + 1)
+    return Block(narrowed(places).take(codes), Ragged(np.arange(len(used) + 1), used + before).where(used > 0))
 
 
 def marks_block(marks: list[Block], count: int) -> Block:

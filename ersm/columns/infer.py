@@ -15,7 +15,7 @@ from ersm.columns.number_style import FLAG, NumberStyle, allowed_strays, are_sec
 from ersm.columns.numbers import is_number, is_plain, parse_numbers, parse_plain
 from ersm.columns.profile import Profile
 from ersm.columns.rule import NATIVE_SEPARATOR, Rule
-from ersm.columns.strings import Strings, among, matching, picked, to_numpy
+from ersm.columns.strings import Strings, among, ends_in_digit, matching, picked, to_numpy
 from ersm.core.arrays import Array, run_starts
 from ersm.core.errors import ErsmError
 from ersm.core.text import counted
@@ -63,7 +63,8 @@ class Inference:
 
     def _missing(self, also: tuple[str, ...]) -> tuple[str, ...]:
         values = self.profile.values
-        is_marker = matching(values, f"{MISSING}|{_MISSING_NUMBER}")
+        is_marker = ~ends_in_digit(values)  # which spares a column of numbers the pattern
+        is_marker[is_marker] = matching(picked(values, is_marker), f"{MISSING}|{_MISSING_NUMBER}")
         found = set(picked(values, is_marker).to_pylist()) if is_marker.any() else set()
         if found:
             others = picked(values, ~is_marker & matching(values, "."))

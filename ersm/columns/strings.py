@@ -58,6 +58,12 @@ def matching(strings: Strings, pattern: str) -> Array:
     return to_numpy(pc.match_substring_regex(strings, pattern))
 
 
+def ends_in_digit(strings: Strings) -> Array:
+    text = texts_of(strings).encoded
+    last = np.append(np.uint8(0), text.items)[text.starts[1:]]
+    return np.asarray((last >= ord("0")) & (last <= ord("9")) & (text.lengths() > 0))
+
+
 def among(strings: Strings, values: Iterable[str]) -> Array:
     """Which strings are one of the values."""
     wanted = set(values)

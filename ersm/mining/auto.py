@@ -21,7 +21,7 @@ from ersm.model.context import Context
 
 _LAST_PROBE = 1 / 10
 _LAST_RUN = 1.15  # a run that finds too many spaces is cut back; one that finds too few is wasted
-_SAMPLED_RUN = 1.25  # a sample finds some spaces twice
+_SAMPLED_RUN = 1.2  # a sample finds some spaces twice
 _MOST_LOAD = 3  # of all that a search has found, also under a threshold that has risen since
 _GROWTH = 24  # from one probe to the next
 _LONGEST_STEP = 3  # a threshold falls by at most this factor from one probe to the next
@@ -96,7 +96,7 @@ class Auto:
         # Where the spaces have all but stopped growing, a sample finds many of them twice.
         if probe.min_card < _SMALL and np.count_nonzero(probe.cards >= 2 * probe.min_card) > 0.6 * len(probe.cards):
             return self.floor, high
-        return max(self.floor, probe.min_card - 1 if probe.load < 1.05 else probe.min_card), high
+        return max(self.floor, probe.min_card - 1 if probe.load < 1.1 else probe.min_card), high
 
     @cached_property
     def _all_rows(self) -> RootRows:

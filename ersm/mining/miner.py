@@ -22,7 +22,7 @@ from ersm.model.mined import Mined
 MOST_PAIRS = (1 << 32) - (1 << 26)  # positions are 32-bit
 STRIDE = 7
 WORTH_A_THREAD = 500_000  # less work is done before a second thread has its memory
-_SHORTEST_SLICE, _LONGEST_SLICE = 1_000_000, 4_000_000  # a long search takes long ones, as each has a fixed cost
+_FIRST_SLICE, _LONGEST_SLICE = 1_000_000, 4_000_000  # a long search takes long ones, as each has a fixed cost
 _PASS_SLICE = 10_000_000
 
 
@@ -90,7 +90,7 @@ class Miner:
         report("mining", fraction)
         listener.progress(len(self.cards), fraction)
 
-    def search(self, work: int = _LONGEST_SLICE) -> Iterator[None]:
+    def search(self, work: int = _FIRST_SLICE) -> Iterator[None]:
         """Yields after every slice of work. A second thread scouts while that pays, and then marks cover edges."""
         scout: Scout | None = None
         aside: Future[Any] | None = None
@@ -114,7 +114,7 @@ class Miner:
                     elif aside and aside.done() and not scout:
                         aside.result()
                         aside = thread.submit(self._cover, self._state, self._first_open)
-                    self._runner.advance(self._state, min(work, _LONGEST_SLICE, _SHORTEST_SLICE + known_work // 16))
+                    self._runner.advance(self._state, min(min(work, _FIRST_SLICE) + known_work // 16, _LONGEST_SLICE))
                     known_work += int(self._state.registers[k.WORK])
                     yield
             finally:

@@ -13,6 +13,7 @@ from ersm.mining.runner import Runner
 from ersm.model.context import Block, Context
 
 _ITEMS_AT_ONCE = 1 << 17
+_FEWEST_ROWS = 512  # at once, since each block of a wide table costs a call
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def _falling_ranks(blocks: list[Block], resources: Array, rank_of: Array, ranks:
         items=np.zeros(starts[-1], rank_of.dtype),
     )
     first_classes = offsets(integers(map(len, ranked))).tolist()
-    for part in chunks(len(resources), max(1, max(ranks, _ITEMS_AT_ONCE) * len(resources) // len(s.items))):
+    for part in chunks(len(resources), max(_FEWEST_ROWS, max(ranks, _ITEMS_AT_ONCE) * len(resources) // len(s.items))):
         report("sorting rows", part.start / len(resources))
         row_classes = np.empty((part.stop - part.start, len(blocks)), np.uint32)
         for at, block in enumerate(blocks):

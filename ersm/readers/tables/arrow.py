@@ -108,7 +108,7 @@ def _lists(starts: Array, members: Any) -> Any:
 def all_cells(columns: list[Any], zones: Iterable[str]) -> list[Cells]:
     """Encodes Arrow columns, several at a time where they are long."""
     pool = ThreadPoolExecutor(min(8, pa.cpu_count()))
-    apply = pool.map if columns and len(columns[0]) > 20_000 else map
+    apply = pool.map if columns and len(columns[0]) > 5_000 else map
     encoded: list[Cells] = []
     try:
         for cells in apply(arrow_cells, columns, zones):
