@@ -21,6 +21,15 @@ def reporting_to(reporter: Reporter) -> Iterator[None]:
         _current.reset(token)
 
 
+@contextmanager
+def reported_as(task: str, fraction: float | None) -> Iterator[None]:
+    """Makes each `report` inside the block this one, for a step whose own progress would start again and again."""
+    report(task, fraction)
+    outer = _current.get()
+    with reporting_to(lambda *_: outer(task, fraction) if outer else None):
+        yield
+
+
 def report(task: str, fraction: float | None = None) -> None:
     """Says what is being done, such as "ranking", and what share of it is done. Raises if the work is cancelled."""
     checkpoint()

@@ -46,11 +46,12 @@ class Chooser:
         self.terms, self._cards, self._depth, self._top, self._plain = terms, terms.rows.cards, depth, top, plain
         self._searcher = Searcher(terms, self._cards, standardized, min_size, depth, None if plain else GAIN)
 
-    def shortlist(self) -> list[Choice]:
-        """Every candidate that could be a finding, if those of other columns were to be added."""
+    def shortlist(self, least_z: float) -> Iterator[Choice]:
+        """In order, the candidates from `least_z` that could be findings, if those of other columns were added."""
         if self._plain:
-            return list(self.deepening())[-1]
-        return list(self._gaining(self._searcher.find(self._depth, LEAST_Z), LEAST_Z))
+            return iter(list(self.deepening())[-1])
+        least_z = max(least_z, LEAST_Z)
+        return self._gaining(self._searcher.find(self._depth, least_z), least_z)
 
     def sums(self, choice: Choice) -> list[float]:
         """The sum of each of the rows' variables over a group."""

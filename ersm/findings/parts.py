@@ -6,21 +6,24 @@ overlaps between findings need further counts.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import combinations, islice, product
 
 import numpy as np
 
-from ersm.backends.protocols import Counts, Label
+from ersm.backends.protocols import MergedRows
 from ersm.core import limits
-from ersm.core.arrays import Array, chunks
+from ersm.core.arrays import Array
 from ersm.core.errors import LimitError
-from ersm.core.progress import report
+from ersm.core.exact import ROUNDING_ERROR
+from ersm.core.progress import reported_as
 from ersm.findings.choosing import Choice, Chooser, is_near, tie_numbers
 from ersm.findings.columns import ColumnConcepts
-from ersm.model.scope import Scope, all_of, any_of
-from ersm.model.variable import Variable
+from ersm.findings.overlaps import Overlaps
+from ersm.sql.regrouping import Regrouping
 
-_CHECKED_AT_ONCE = 100
+_POOLED_A_FINDING = 1000
+_LOOKED_AHEAD = 500
 _LEAST_SLICE = 8  # values
 
 
@@ -67,51 +70,64 @@ def _sliced(by_column: dict[str | int, list[int]], sliceable: set[str], most_row
     return [np.sort(np.concatenate(part)) for part in islice(product(*choices), limits.RANK_QUERIES + 1)]
 
 
-def choose_in_parts(
-    parts: Sequence[Array], chooser_of: Callable[[Array], Chooser], counts: Counts, label: Label, top: int, plain: bool
-) -> tuple[list[Choice], int]:
-    """The findings of the population that `counts` and `label` select, and how many terms there are."""
-    pooled, terms = {}, set()
-    for done, part in enumerate(parts):
-        report(f"ranking part {done + 1} of {len(parts)}", done / len(parts))
-        chooser = chooser_of(part)
-        pooled.update({choice.names: choice for choice in chooser.shortlist()})
-        terms.update(chooser.terms.names())
-        del chooser  # its rows would stay in memory beside the next part's
+@dataclass(frozen=True)
+class Parts:
+    """A population in parts. `chooser_of` searches the merged rows of one."""
 
-    chosen: list[Choice] = []
-    ordered = _in_order(list(pooled.values()))
-    for batch in chunks(len(ordered), _CHECKED_AT_ONCE):
-        waiting = ordered[batch]
-        for kept in chosen:
-            waiting = _far_from(kept, waiting, counts, label, plain)
-        while waiting:
-            chosen.append(waiting[0])
+    rows: Regrouping
+    concepts: Sequence[Array]
+    chooser_of: Callable[[MergedRows], Chooser]
+    overlaps: Overlaps
+
+    def choose(self, top: int, plain: bool) -> tuple[list[Choice], int]:
+        """The findings, and how many terms there are."""
+        most = _POOLED_A_FINDING * top
+        while True:
+            ordered, is_cut, terms = self._pool(most)
+            chosen = self._unlike(ordered, top, plain)
+            if len(chosen) == top or not is_cut:
+                return chosen, terms
+            most *= 10
+
+    def _pool(self, most: int) -> tuple[list[Choice], bool, int]:
+        """At least the `most` best candidates in order; whether any were left out; and how many terms there are."""
+        pooled, terms, least_z, room = dict[tuple[str, ...], Choice](), set[str](), -math.inf, 2 * most
+        for done, concepts in enumerate(self.concepts):
+            with reported_as("ranking", done / len(self.concepts)):
+                chooser = self.chooser_of(self.rows.by_concepts(concepts))
+                terms.update(chooser.terms.names())
+                for choice in chooser.shortlist(least_z):
+                    if not _reaches(choice, least_z):
+                        break
+                    pooled[choice.names] = choice
+                    if len(pooled) > room:
+                        least_z = sorted(each.z for each in pooled.values())[-most]
+                        pooled = {names: each for names, each in pooled.items() if _reaches(each, least_z)}
+                        room = 2 * len(pooled)
+                del chooser  # its rows would stay in memory beside the next part's
+        return _in_order(list(pooled.values())), least_z > -math.inf, len(terms)
+
+    def _unlike(self, ordered: list[Choice], top: int, plain: bool) -> list[Choice]:
+        """The first `top` that repeat none before them."""
+
+        def repeats(choice: Choice, other: Choice, shared: int) -> bool:
+            return shared == choice.card == other.card if plain else is_near(choice.card, other.card, shared)
+
+        chosen: list[Choice] = []
+        for place, choice in enumerate(ordered):
+            rivals = [other for other in chosen if repeats(choice, other, min(choice.card, other.card))]
+            rivals.sort(key=lambda other: -len(set(other.terms) & set(choice.terms)))
+            soon = [*rivals, *ordered[place + 1 : place + _LOOKED_AHEAD]]
+            with reported_as("comparing findings", len(chosen) / top):
+                if not any(repeats(choice, other, self.overlaps.shared(choice, other, soon)) for other in rivals):
+                    chosen.append(choice)
             if len(chosen) == top:
-                return chosen, len(terms)
-            waiting = _far_from(waiting[0], waiting[1:], counts, label, plain)
-    return chosen, len(terms)
+                break
+        return chosen
 
 
-def _far_from(kept: Choice, others: list[Choice], counts: Counts, label: Label, plain: bool) -> list[Choice]:
-    """Those of the others that do not repeat a kept finding."""
-
-    def repeats(other: Choice, shared: int) -> bool:
-        return shared == kept.card == other.card if plain else is_near(kept.card, other.card, shared)
-
-    report("comparing findings")
-    rivals = [other for other in others if repeats(other, min(kept.card, other.card))]
-    shared = counts.within(_scope(kept)).cards(label, [all_of(_scope(other)) for other in rivals])
-    repeated = {other.names for other, both in zip(rivals, shared, strict=True) if repeats(other, both)}
-    return [other for other in others if other.names not in repeated]
-
-
-def sums_by_query(counts: Counts, label: Label, choice: Choice, variables: Sequence[Variable]) -> list[float]:
-    return [total.sum for total in counts.within(_scope(choice)).totals(label, variables)]
-
-
-def _scope(choice: Choice) -> Scope:
-    return tuple(any_of([term.test]) for term in choice.terms)
+def _reaches(choice: Choice, least_z: float) -> bool:
+    return choice.z + ROUNDING_ERROR * max(1, abs(choice.z)) >= least_z
 
 
 def _in_order(choices: list[Choice]) -> list[Choice]:

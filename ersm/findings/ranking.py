@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import overload
 
 import numpy as np
 
+from ersm.backends.protocols import MergedRows
 from ersm.core import limits
 from ersm.core.arrays import Array
 from ersm.core.errors import DatabaseError, ErsmError, LimitError, TooManyRows
@@ -16,7 +18,6 @@ from ersm.core.text import counted, tidy
 from ersm.explore.space import Owner, Space
 from ersm.findings.choosing import Choice, Chooser
 from ersm.findings.columns import ColumnConcepts
-from ersm.findings.parts import choose_in_parts, divide, sums_by_query
 from ersm.findings.population import Population
 from ersm.findings.target import Target
 from ersm.findings.terms import Terms
@@ -136,8 +137,7 @@ def rank(
     counts = lattice.counts if population.card == space.card else lattice.counts.within(known_scope(target.variable))
     variables = [target.variable] if target.is_rate else [target.variable, population.squares]
 
-    def chooser_of(concepts: Array) -> Chooser:
-        rows = counts.merged_rows(space.label, concepts, variables)
+    def chooser_of(rows: MergedRows) -> Chooser:
         if rows.cards.sum() != population.card:
             raise DatabaseError("the table changed while it was counted; read it again")
         terms = Terms(lattice.schema, rows, columns.spans, options.min_size, options.depth)
@@ -148,14 +148,22 @@ def rank(
         found = _findings(chosen, list(map(sums_of, chosen)), terms, population, options, columns)
         return Findings(target, population, options.low, found)
 
+    usable = np.flatnonzero(is_usable)
     try:
-        chooser = chooser_of(np.flatnonzero(is_usable))
+        chooser = chooser_of(counts.merged_rows(space.label, usable, variables))
     except TooManyRows as error:
         chooser, most_cells = None, error.most_cells  # leave the block, so that the rows fetched so far are freed
     if chooser is None:
-        parts = divide(columns, np.flatnonzero(is_usable), options.depth, most_cells)
-        chosen, terms = choose_in_parts(parts, chooser_of, counts, space.label, options.top, options.plain)
-        return findings_of(chosen, lambda choice: sums_by_query(counts, space.label, choice, variables), terms)
+        from ersm.findings.overlaps import Overlaps  # these load the SQL engine, which an index does not need
+        from ersm.findings.parts import Parts, divide
+        from ersm.sql.regrouping import Regrouping
+
+        parts = divide(columns, usable, options.depth, most_cells)
+        with closing(Regrouping(counts, space.label, usable, variables)) as rows:
+            rows.store(population.card)
+            overlaps = Overlaps(rows, columns, most_cells)
+            chosen, terms = Parts(rows, parts, chooser_of, overlaps).choose(options.top, options.plain)
+            return findings_of(chosen, lambda choice: overlaps.sums(choice, chosen), terms)
 
     for depth, chosen in enumerate(chooser.deepening(), 1):
         if on_partial and depth < options.depth:

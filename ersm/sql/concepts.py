@@ -120,12 +120,13 @@ class SqlConcepts:
         """Keys that between them tell which of the concepts a row has. `coarse` ones make fewer groups, more slowly."""
         by_facet, tested = self.divided(concepts)
         words = zip(self.masks(tested, bits), chunks(len(tested), bits), strict=True)
-        by_mask = [_mask_split(mask, tested[word]) for mask, word in words]
+        by_mask = [mask_split(mask, tested[word]) for mask, word in words]
         split_of = self._coarse_split if coarse else self.facet_split
         return [*(split_of(facet, held) for facet, held in by_facet.items()), *by_mask]
 
 
-def _mask_split(mask: str, concepts: Sequence[int]) -> Split:
+def mask_split(mask: str, concepts: Sequence[int]) -> Split:
+    """For a mask that has a bit for each of the concepts."""
     return Split(mask, lambda raw: frozenset(in_mask(int(raw or 0), concepts)), 2 ** len(concepts))
 
 

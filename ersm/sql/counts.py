@@ -124,7 +124,7 @@ class SqlCounts:
         """The condition that a row is in scope and has all these concepts."""
         return syntax.all_of([self.scope, *map(self.concepts.has, label)])
 
-    def _number(self, variable: Variable) -> str:
+    def number(self, variable: Variable) -> str:
         """SQL for a variable's number, which is NULL where it is missing."""
         engine = self.relation.engine
         if isinstance(variable, Indicator):
@@ -132,7 +132,7 @@ class SqlCounts:
             bit = engine.double(f"CASE WHEN {everywhere.within(variable.holds).scope} THEN 1 ELSE 0 END")
             return syntax.only_if(everywhere.within(variable.known).scope, bit)
         if isinstance(variable, SquaredDeviation):
-            deviation = f"({self._number(variable.column)} - ({engine.number(variable.centre)}))"
+            deviation = f"({self.number(variable.column)} - ({engine.number(variable.centre)}))"
             return f"({deviation} * {deviation})"
         return engine.double(self.resources.columns[variable].numeric.sql)
 
@@ -215,7 +215,7 @@ class SqlCounts:
     ) -> Iterator[GridGroups]:
         splits = [self.concepts.splits(axis) for axis in axes]
         keys = [split.key for of_axis in splits for split in of_axis]
-        more = [f"{function}({self._number(variable)})" for variable in variables for function in ("SUM", "COUNT")]
+        more = [f"{function}({self.number(variable)})" for variable in variables for function in ("SUM", "COUNT")]
         valued, codes = None if column is None else self.resources.columns[column], dict[str, int]()
         for fetched, amounts in self._grouped(label, keys if valued is None else [*keys, valued.field.key], more):
             remaining = iter(fetched)
@@ -229,7 +229,7 @@ class SqlCounts:
     def totals(self, label: Label, variables: Sequence[Variable]) -> list[Total]:
         totals = []
         for part in chunks(len(variables), self.relation.engine.widest_select // 4):
-            numbers, names = syntax.aliased(map(self._number, variables[part]), "x")
+            numbers, names = syntax.aliased(map(self.number, variables[part]), "x")
             items, _ = syntax.aliased((f"{of}({x})" for x in names for of in ("COUNT", "SUM", "MIN", "MAX")), "a")
             rows = f"SELECT {', '.join(numbers)} {self.relation.rows(self.selecting(label))}"
             found = np.array(self.relation.session.query(f"SELECT {', '.join(items)} FROM ({rows}) r"), float)
@@ -238,14 +238,14 @@ class SqlCounts:
         return totals
 
     def variable_tally(self, label: Label, variable: Variable, tally: Tally) -> Tally:
-        number = self._number(variable)
+        number = self.number(variable)
         where = syntax.all_of([self.selecting(label), f"{number} IS NOT NULL"])
         return count_concepts(self.relation, self.concepts, where, number, self.table_rows)
 
     def histogram(self, label: Label, column: str, edges: Array) -> tuple[Array, Array]:
         starts = ["", *map(self.relation.engine.number, edges.tolist())]
         key = syntax.stepped("x", [(start, str(place)) for place, start in enumerate(starts)])
-        numbers = f"SELECT {self._number(column)} AS x {self.relation.rows(self.selecting(label))}"
+        numbers = f"SELECT {self.number(column)} AS x {self.relation.rows(self.selecting(label))}"
         counts, sums = np.zeros((2, len(starts)))
         sql = f"SELECT {key} AS k, COUNT(*) AS n, SUM(x) AS s FROM ({numbers}) r WHERE x IS NOT NULL GROUP BY 1"
         for place, count, total in self.relation.session.query(sql):
@@ -255,12 +255,15 @@ class SqlCounts:
     def merged_rows(self, label: Label, concepts: Array, variables: Sequence[Variable] = ()) -> MergedRows:
         splits = self.concepts.splits(concepts, coarse=self.table_rows > limits.SQL_PROFILED_VALUES)
         refuse_too_many(self.relation, splits, self.selecting(label), self.table_rows)
-        sums = [f"SUM({self._number(variable)})" for variable in variables]
+        return self.merged_by(label, splits, variables)
+
+    def merged_by(self, label: Label, splits: Sequence[Split], variables: Sequence[Variable]) -> MergedRows:
+        sums = [f"SUM({self.number(variable)})" for variable in variables]
         groups = self._grouped(label, [split.key for split in splits], sums)
         return rows_of_groups(splits, groups, len(variables), self.relation.engine.most_merged_cells)
 
     def distribution(self, label: Label, column: str | None) -> Iterator[tuple[float, int]]:
-        number = (self.resources.weight or self.relation.engine.double("1")) if column is None else self._number(column)
+        number = (self.resources.weight or self.relation.engine.double("1")) if column is None else self.number(column)
         is_held = f"{number} > 0" if column is None else f"{number} IS NOT NULL"
         numbers = f"SELECT {number} AS x {self.relation.rows(syntax.all_of([self.selecting(label), is_held]))}"
         count = 0

@@ -1,7 +1,7 @@
 """Turns the groups that a database returns into merged rows."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ from ersm.sql.relation import Relation
 
 _ESTIMATE_ERROR = 1.5  # times the true count, at most
 
+Kept = Callable[[frozenset[int]], frozenset[int]]  # from the concepts of a class, to what tells it apart in a count
+
 
 class Classes(dict[Raw, int]):
     """Collects the keys of one split as a block. Keys that give the same concepts get the same code."""
@@ -35,18 +37,25 @@ class Classes(dict[Raw, int]):
         return self[key]
 
     def add(self, keys: FetchedColumn) -> None:
-        if isinstance(keys, pa.Array):
-            encoded = keys.dictionary_encode(null_encoding="encode")
-            self._batches.append(self._codes(encoded.dictionary.to_pylist()).take(to_numpy(encoded.indices)))
-        else:
-            self._batches.append(self._codes(keys))
+        self._batches.append(self.encoded(keys))
+
+    def encoded(self, keys: FetchedColumn) -> Array:
+        if not isinstance(keys, pa.Array):
+            return self._codes(keys)
+        encoded = keys.dictionary_encode(null_encoding="encode")
+        return self._codes(encoded.dictionary.to_pylist()).take(to_numpy(encoded.indices))
 
     def _codes(self, keys: Iterable[Raw]) -> Array:
         return narrowed(integers(map(self.__getitem__, keys)))
 
     def block(self) -> Block:
-        classes = Ragged.from_lists([sorted(concepts) for concepts in self._codes_by_concepts])
-        return Block(np.concatenate(self._batches), classes)
+        return Block(np.concatenate(self._batches), Ragged.from_lists(list(map(sorted, self._codes_by_concepts))))
+
+    def restricted(self, kept: Kept) -> Block:
+        """A block with a row for each code so far, and what is kept of its concepts."""
+        numbers: dict[frozenset[int], int] = {}
+        codes = integers(numbers.setdefault(kept(concepts), len(numbers)) for concepts in self._codes_by_concepts)
+        return Block(codes, Ragged.from_lists(list(map(sorted, numbers))))
 
 
 def values_in(column: FetchedColumn) -> Sequence[Any]:

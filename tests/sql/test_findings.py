@@ -1,10 +1,15 @@
 """Targets, `rank` and `compare` against brute force, on every engine."""
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import ersm
 from ersm.core import limits
+from ersm.findings import parts
 from ersm.sql.engines.base import SqlEngine
+from ersm.sql.engines.duckdb import DuckDB
 from tests import findings_oracle as brute
 from tests.sql.conftest import on
 
@@ -34,6 +39,21 @@ def test_too_many_distinct_rows_are_ranked_in_parts(seed, database, live, querie
     brute.check_rank(lattice, rows, seed, trials=2)
 
 
+@pytest.mark.parametrize("seed", [3, 4, 5])
+def test_a_file_is_ranked_from_stored_codes(seed, tmp_path, queries, monkeypatch):
+    monkeypatch.setenv("ERSM_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(DuckDB, "most_counted", 4 * (seed % 2))
+    monkeypatch.setattr(parts, "_POOLED_A_FINDING", 1)  # so that candidates are dropped, and some sought again
+    rows = brute.random_rows(seed) + brute.random_rows(seed + 10) + brute.random_rows(seed + 20)
+    pq.write_table(brute.table_of(rows), path := tmp_path / "t.parquet")
+    monkeypatch.setattr(limits, "ON_DISK_MERGED_CELLS", 3 * len(rows))
+    with ersm.open(path, engine="duckdb", columns=brute.RULES, show_sql=True) as lattice:
+        lattice.rank(lattice.root, "won", depth=2)
+        assert any("GROUP BY" not in sql and " AS k1" in sql for sql in queries())
+        brute.check_rank(lattice, rows, seed, trials=4)
+        assert not list(tmp_path.glob("scratch/*/codes"))
+
+
 @on("sqlite")
 def test_the_measures_of_a_list_take_few_queries(database, live, queries):
     rows = brute.random_rows(1)
@@ -51,3 +71,15 @@ def test_findings_equal_brute_force_on_a_cluster(database, live):
     lattice = live(database.load(brute.table_of(rows)), columns=brute.RULES)
     brute.check_rank(lattice, rows, 2, trials=2)
     brute.check_compare(lattice, rows, "level>2", "shape=round")
+
+
+def test_dropped_candidates_are_sought_again_where_the_best_are_all_alike(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    x, y, z = random.integers(20, size=(3, 6000))
+    won = random.random(6000) < 0.1 + 0.6 * (x >= 10) + 0.25 * (y == 3)
+    pq.write_table(pa.table({"x": x, "y": y, "z": z, "won": won}), path := tmp_path / "t.parquet")
+    monkeypatch.setattr(limits, "ON_DISK_MERGED_CELLS", 3000)
+    monkeypatch.setattr(parts, "_POOLED_A_FINDING", 1)
+    with ersm.open(path, engine="duckdb") as on_disk:
+        found, expected = (each.rank(each.root, "won", depth=2, top=3) for each in (on_disk, ersm.open(path)))
+    assert len(expected) == 3 and [(f.view, f.card) for f in found] == [(f.view, f.card) for f in expected]
