@@ -9,6 +9,7 @@ import pytest
 
 import ersm
 from tests.conftest import BOOKS, PENGUINS, command, refusal, run, run_json, run_process
+from tests.terminal import Terminal
 
 
 @pytest.fixture
@@ -191,3 +192,23 @@ def test_an_address_with_no_command_is_not_repeated():
 def test_a_misplaced_address_is_refused_without_its_password(before, url):
     result = run(*before, url)
     assert result.exit_code == 2 and "only be given as a SOURCE" in result.stderr and "hunter2" not in result.output
+
+
+@pytest.mark.parametrize(
+    ("step", "shown"),
+    [("pass", "working…"), ("print('a row'); report('writing')", "writing…")],
+    ids=["mute", "to a file"],
+)
+def test_a_long_command_is_not_silent(step, shown, tmp_path):
+    script = f"""
+import sys, time
+from ersm.cli.status import status_line
+from ersm.core.progress import report
+sys.stdout = open(sys.argv[1], "w")
+with status_line():
+    while True:
+        {step}
+        time.sleep(0.05)
+"""
+    with Terminal([sys.executable, "-c", script, tmp_path / "out"]) as terminal:
+        terminal.wait_for(shown, patience=20)

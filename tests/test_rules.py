@@ -10,7 +10,7 @@ import pytest
 import ersm
 from ersm.core import limits
 from ersm.kernels import Kernel
-from ersm.rules import search, strongest
+from ersm.rules import basis, search, strongest
 from tests import rules_oracle as brute
 from tests.conftest import BOOKS, PENGUINS, refusal, run, run_json
 from tests.oracle import Oracle, random_oracle
@@ -338,6 +338,18 @@ def test_a_trial_refuses_hopeless_work_early_and_lets_the_rest_through(monkeypat
     with pytest.raises(ersm.LimitError, match=r"--min-size \d+ fits"):
         len(lattice.rules(min_confidence=0.7))
     assert sum(run.steps for run in spent) < whole.steps / 5
+
+
+def test_a_hopeless_basis_is_refused_early(monkeypatch):
+    monkeypatch.setattr(limits, "BASIS_STEPS", 300_000_000)
+    monkeypatch.setattr(basis, "_SLICE", 100_000)
+    steps, run = [], basis.BASIS.run
+    monkeypatch.setattr(
+        basis.BASIS, "run", lambda state, work: (run(state, work), steps.append(state.registers[basis.kernel.WORK]))
+    )
+    with pytest.raises(ersm.LimitError, match="basis is too much work"):
+        ersm.open(random_columns(30)).rules(basis=True)
+    assert steps[-1] < limits.BASIS_STEPS / 5
 
 
 def test_a_first_screen_leaps_over_floors_that_bring_nothing(spent):

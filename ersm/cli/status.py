@@ -1,6 +1,7 @@
 """A line on the terminal that says what a command is doing, once it has been silent for a second."""
 
 import os
+import stat
 import sys
 import threading
 import time
@@ -12,13 +13,14 @@ from ersm.frontend import reporting_to
 
 _SILENT_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
+_UNNAMED_TASK = "working"
 _ERASE = "\r\x1b[K"
 
 
 class _StatusLine:
     def __init__(self, terminal: TextIO) -> None:
         self._terminal, self._lock = terminal, threading.Lock()
-        self._task, self._silent_since, self._is_shown = "", time.monotonic(), False
+        self._task, self._silent_since, self._is_shown = _UNNAMED_TASK, time.monotonic(), False
         self._is_inside_a_line = False
 
     def report(self, task: str, fraction: float | None) -> None:
@@ -33,13 +35,13 @@ class _StatusLine:
                     self._terminal.flush()
                     self._is_shown = True
 
-    def make_room(self, text: str) -> None:
-        """Erases the line before a text is written. It stays away until the next report."""
+    def make_room(self, text: str, next_task: str = "") -> None:
+        """Erases the line before a text is written. With no `next_task`, it stays away until the next report."""
         with self._lock:
             if self._is_shown:
                 self._terminal.write(_ERASE)
                 self._terminal.flush()
-            self._task, self._silent_since, self._is_shown = "", time.monotonic(), False
+            self._task, self._silent_since, self._is_shown = next_task, time.monotonic(), False
             if text:
                 self._is_inside_a_line = not text.endswith("\n")
 
@@ -49,9 +51,11 @@ class _Output:
 
     def __init__(self, stream: TextIO, status: _StatusLine) -> None:
         self._stream, self._status = stream, status
+        # A pipe may lead to a pager, which holds the output up and has the screen.
+        self._next_task = _UNNAMED_TASK if stream.isatty() else ""
 
     def write(self, text: str) -> int:
-        self._status.make_room(text)
+        self._status.make_room(text, self._next_task)
         return self._stream.write(text)
 
     def writelines(self, lines: Any) -> None:
@@ -70,6 +74,8 @@ def status_line() -> Iterator[None]:
         return
     status, done = _StatusLine(sys.stderr), threading.Event()
     output, errors = (cast(TextIO, _Output(stream, status)) for stream in (sys.stdout, sys.stderr))
+    if not sys.stdout.isatty() and not stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode):
+        output = sys.stdout  # what goes to a file breaks no silence
     threading.Thread(target=status.draw_until, args=[done], name="ersm-status", daemon=True).start()
     try:
         with redirect_stdout(output), redirect_stderr(errors), reporting_to(status.report):

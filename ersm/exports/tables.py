@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from ersm.backends.protocols import Page
+from ersm.core.progress import report
 from ersm.core.results import Record, Result, flat
 from ersm.core.text import number_text
 
@@ -57,6 +58,7 @@ def write_columns(file: IO[str], parts: Iterable[Mapping[str, Sequence[Any]]], h
             _write_lines(file, ([name] for name in part))
         _write_lines(file, part.values())
         count += len(next(iter(part.values())))
+        report(f"writing, {count:,} so far")
     return count
 
 
@@ -92,6 +94,7 @@ def write_json(file: IO[str], records: Iterable[Record]) -> int:
         start = "{" + json.dumps(next(iter(batch[0]))) + ":"
         file.write((",\n " if count else "") + json.dumps(batch)[1:-1].replace("}, " + start, "},\n " + start))
         count += len(batch)
+        report(f"writing, {count:,} so far")
     file.write("]\n")
     return count
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ersm.core import limits
-from ersm.core.arrays import Array
+from ersm.core.arrays import Array, run_starts
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.exact import as_float
 from ersm.core.progress import report
@@ -39,10 +39,16 @@ class Conflict(NamedTuple):
         return f"{self.value} has {joined([*shown, *rest])}"
 
 
-class _Cells(NamedTuple):
+@dataclass(frozen=True)
+class _Cells:
     name: str
     codes: Array  # by resource, the place of its value from 1; 0 where the cell is missing
     values: list[str]
+
+    @cached_property
+    def places(self) -> Array:
+        """Of the values, in their natural order."""
+        return np.argsort(sorted(range(len(self.values)), key=lambda at: natural_key(self.values[at])))
 
 
 class _Pairs(NamedTuple):
@@ -67,17 +73,18 @@ class ColumnRule(Rule):
     @cached_property
     def conflicts(self) -> list[Conflict]:
         """The values that break the rule, those with most exceptions first."""
+        report("listing exceptions")
         first, second = self.cells
         pairs = _count_pairs(first, second)
         is_broken = np.bincount(pairs.firsts)[pairs.firsts] > 1
-        found: dict[str, list[tuple[str, int]]] = {}
-        for one, other, card in zip(*(array[is_broken].tolist() for array in pairs), strict=True):
-            found.setdefault(first.values[one], []).append((second.values[other], card))
-        conflicts = [
-            Conflict(value, dict(sorted(others, key=lambda other: (-other[1], natural_key(other[0])))))
-            for value, others in found.items()
-        ]
-        return sorted(conflicts, key=lambda c: (max(c.others.values()) - sum(c.others.values()), natural_key(c.value)))
+        firsts, seconds, cards = (array[is_broken] for array in pairs)
+        order = np.lexsort((second.places[seconds], -cards, first.places[firsts]))
+        firsts, seconds, cards = firsts[order], seconds[order], cards[order]
+        starts = run_starts(firsts)
+        ends, exceptions = np.append(starts[1:], len(firsts)), np.add.reduceat(cards, starts) - cards[starts]
+        others = list(zip(np.array(second.values, object)[seconds], cards.tolist(), strict=True))
+        worst = np.argsort(-exceptions, kind="stable").tolist()
+        return [Conflict(first.values[firsts[starts[at]]], dict(others[starts[at] : ends[at]])) for at in worst]
 
     def terms_of(self, conflict: Conflict, only_odd: bool = False) -> list[str]:
         """What selects the resources that have an offending value, or only those without its commonest partner."""

@@ -109,6 +109,7 @@ class ItemRows:
         return by_row, by_item
 
     def _mark(self, place_of: Array, filled: list[Array], words: int) -> None:
+        MARKING.expect(len(self) * len(self._blocks))  # or the first blocks would be interpreted
         for codes, classes in self._blocks:
             report("finding rules")
             classes = classes.mapped(place_of)

@@ -27,6 +27,7 @@ _FALL = 3
 _LOWEST_FLOOR = 10
 _SCREEN, _SHORT_SCREEN = 20, 5
 _FIRST_SCREEN_SHARE = 1 / 50  # of the limits: about a second
+_LEAP_SHARE = 1 / 10
 _FEW_CONCLUSIONS = 64
 _LARGE = 100_000
 
@@ -65,11 +66,13 @@ class StrongestRules(Rules):
         return table is not None
 
     def _descend(self, budget: Budget, leaps: bool) -> bool:
-        """Tries the next floor; or if it `leaps`, the lowest that the budget allows."""
-        floors = [self._floor / _FALL] if self._floor else []
-        while leaps and floors and floors[-1] >= _LOWEST_FLOOR:
+        """Tries the next floor. If it `leaps`, it first tries each lower one, from 0 up, on a modest budget."""
+        if not self._floor:
+            return False
+        floors, modest = [self._floor / _FALL], min(budget, Budget.of(_LEAP_SHARE))
+        while leaps and floors[-1] >= _LOWEST_FLOOR:
             floors.append(floors[-1] / _FALL)
-        return any(self._try_floor(floor, budget) for floor in reversed(floors))
+        return any(self._try_floor(floor, modest) for floor in floors[:0:-1]) or self._try_floor(floors[0], budget)
 
     def _lower_floor(self, floor: float) -> None:
         if not self._try_floor(floor, Budget.of()):
@@ -115,7 +118,7 @@ class StrongestRules(Rules):
         is_short_done = False
         for asked in (short, query, shortest) if space.card > _LARGE else (query, short, shortest):
             if asked is query:
-                digest = self._folded(_SCREEN, budget, leaps=True)
+                digest = self._folded(_SCREEN, Budget.of(_FIRST_SCREEN_SHARE / 2))
             elif is_short_done:  # it held the shortest rules too
                 continue
             else:
@@ -125,7 +128,7 @@ class StrongestRules(Rules):
                 drawn = (
                     f"Drawn from rules on {size:,} rows or more, with up to {counted(asked.depth or 0, 'condition')}"
                 )
-                digest = rules._folded(_SCREEN, budget, leaps=True)
+                digest = rules._folded(_SCREEN, budget)
                 is_short_done = not digest.is_cut
                 digest = Digest(digest.rules, [*digest.notes, drawn], True)
             if len(digest.rules) >= _SHORT_SCREEN or not digest.is_cut:
@@ -137,11 +140,8 @@ class StrongestRules(Rules):
             return self.digest(_SHORT_SCREEN)
         return Digest([], ["A quick search found no rule that strong"], True)
 
-    def _folded(self, wanted: int, budget: Budget, leaps: bool = False) -> Digest:
-        """Up to that many stories. It is cut short where the search would pass the budget.
-
-        If it `leaps`, a floor that brings no new story is followed by the lowest one that the budget allows.
-        """
+    def _folded(self, wanted: int, budget: Budget) -> Digest:
+        """Up to that many stories. It is cut short where the search would pass the budget."""
         if self._floor > self._leading_floor and not self._try_floor(self._leading_floor, budget):
             return Digest([], [], True)
         assert self._table.evidence is not None
@@ -152,7 +152,7 @@ class StrongestRules(Rules):
             unread, read = self._table.where(slice(read, None)), len(self._table)
             picks = integers(islice(folding.picks(unread), wanted + 1 - len(rules)))
             rules += unread.where(picks).rules()
-            if len(rules) > wanted or not self._descend(budget, leaps and not len(picks)):
+            if len(rules) > wanted or not self._descend(budget, leaps=not len(picks)):
                 return Digest(rules[:wanted], folding.notes, len(rules) > wanted or self._floor > 0)
 
     def frame(self, kind: str = "pandas") -> Any:

@@ -159,7 +159,8 @@ def _confident(s: Search, size: int) -> int:
 
 
 def _can_reach(card: int, best: float, floor: float) -> bool:
-    return best < 1 and (floor == 0 or -card * math.log(best) >= floor * 0.999999)
+    is_plainly_so = 2 * card * (1 - best) >= floor * (1 + best)  # spares most logarithms
+    return best < 1 and (is_plainly_so or -card * math.log(best) >= floor * 0.999999)
 
 
 def _evidence(card: int, size: int, best: float) -> float:
