@@ -62,11 +62,11 @@ class SqlColumn:
         return Values.every(self.relation, field, self.name)
 
     def shown(self, raws: Sequence[Raw]) -> list[str]:
-        return self._shown_texts(trimmed_texts(self.field, map(self.field.value, raws)))
+        return self._shown_texts(trimmed_texts(self.field, self.field.values(raws)))
 
     def value_keys(self, raws: Sequence[Raw], codes: dict[str, int]) -> Array:
         """For each cell: its number, or else a code for its text, kept in `codes`; NaN where it is missing."""
-        texts = trimmed_texts(self.field, map(self.field.value, raws))
+        texts = trimmed_texts(self.field, self.field.values(raws))
         numbers = numbers_of(self.rule, texts) if self.rule.type == "number" else None
         return text_codes(self._shown_texts(texts), codes) if numbers is None else numbers
 

@@ -23,9 +23,10 @@ from ersm.sql import syntax
 from ersm.sql.changes import ChangeWatch
 from ersm.sql.concepts import Split, SqlConcepts
 from ersm.sql.engines.base import FetchedColumn
+from ersm.sql.fetched import floats, values_in
 from ersm.sql.implications import Inclusions
 from ersm.sql.lookup import SqlLookup
-from ersm.sql.merging import Classes, floats, refuse_too_many, rows_of_groups, values_in
+from ersm.sql.merging import Classes, refuse_too_many, rows_of_groups
 from ersm.sql.nearness import concept_count
 from ersm.sql.relation import Relation
 from ersm.sql.resources import ROW_NUMBER, ResourceQueries

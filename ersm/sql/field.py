@@ -1,6 +1,7 @@
 """A column as an engine stores it."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -13,6 +14,7 @@ Storage = Literal["integer", "decimal", "float", "boolean", "date", "timestamp",
 Raw = str | int | float | bytes | None  # a cell as it is fetched
 
 _TRAILING_ZEROS = re.compile(r"(\.[0-9]*?[1-9])0+$|\.0+$")
+_SHORT_FRACTION = re.compile(r"-?(?:[1-9][0-9]{0,6}\.|0\.(?!0000))[0-9]{0,7}[1-9]")  # as `number_text` would spell it
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,19 @@ class Field:
             case "timestamp":
                 return _TRAILING_ZEROS.sub(r"\1", raw).removesuffix(" 00:00:00")
         return raw
+
+    def values(self, raws: Sequence[Raw]) -> Sequence[Raw]:
+        """`value` of each, which for most is the cell as it came."""
+        if self.storage != "float":
+            return list(map(self.value, raws)) if self.storage in ("decimal", "timestamp") else raws
+        spelled = map(_SHORT_FRACTION.fullmatch, map(str, raws))
+        return [raw if is_spelled else self.value(raw) for raw, is_spelled in zip(raws, spelled, strict=True)]
+
+    def texts(self, values: Iterable[Raw]) -> list[str]:
+        """`text` of each, which for most is the value itself."""
+        if self.storage == "boolean":
+            return list(map(self.text, values))
+        return [value if isinstance(value, str) and value != "nan" else self.text(value) for value in values]
 
     def text(self, value: Raw) -> str:
         """The cell as a file would hold it."""

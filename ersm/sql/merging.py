@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -56,20 +55,6 @@ class Classes(dict[Raw, int]):
         numbers: dict[frozenset[int], int] = {}
         codes = integers(numbers.setdefault(kept(concepts), len(numbers)) for concepts in self._codes_by_concepts)
         return Block(codes, Ragged.from_lists(list(map(sorted, numbers))))
-
-
-def values_in(column: FetchedColumn) -> Sequence[Any]:
-    return list(column.to_pylist() if isinstance(column, pa.Array) else column)
-
-
-def floats(column: FetchedColumn) -> Array:
-    """A column of numbers, with 0 for NULL."""
-    if isinstance(column, pa.Array):
-        numbers = column.cast(pa.float64(), safe=False)
-        found = np.zeros(len(numbers))
-        found[to_numpy(numbers.is_valid())] = to_numpy(numbers.drop_null())
-        return found
-    return np.asarray(np.nan_to_num(np.array(column, float)))
 
 
 def refuse_too_many(relation: Relation, splits: Sequence[Split], where: str, table_rows: int) -> None:

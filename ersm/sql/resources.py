@@ -104,7 +104,7 @@ class ResourceQueries:
     def _ids(self, raws: Mapping[str, SqlRow], numbers: Sequence[SqlRow]) -> list[str]:
         """The names of fetched rows. `numbers` are their repeats and row numbers, where those are needed."""
         fields = {name: self.with_row_number[name].field for name in self.naming}
-        parts = (trimmed_texts(field, map(field.value, raws[name])).to_pylist() for name, field in fields.items())
+        parts = (trimmed_texts(field, field.values(raws[name])).to_pylist() for name, field in fields.items())
         ids = list(map(KEY_SEPARATOR.join, zip(*parts, strict=True)))
         return [_unique_id(*each) for each in zip(ids, *numbers, strict=True)] if numbers else ids
 

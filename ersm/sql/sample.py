@@ -9,14 +9,16 @@ import numpy as np
 
 from ersm.backends.bitmaps import Bitmaps
 from ersm.backends.protocols import Label, Tally
-from ersm.core.arrays import Array
+from ersm.core.arrays import MASK_BITS, Array
 from ersm.model.context import Context
 from ersm.sql import syntax
 from ersm.sql.concepts import SqlConcepts
-from ersm.sql.merging import Classes, floats
+from ersm.sql.fetched import floats
+from ersm.sql.merging import Classes
 from ersm.sql.relation import Relation
 
 _MOST_TESTED = 500
+_ARROW_BITS = 12  # of a mask: more columns cost little there, and each distinct mask much
 _FETCHING_COST = 100  # of a row, against scanning it
 _FEW_ROWS = 20_000
 _MOST_KEPT_CELLS = 8_000_000
@@ -34,7 +36,7 @@ def fetch_rows(
     in_order: bool = False,
 ) -> Bitmaps:
     """Up to `most` rows of a selection, with those of the `wanted` concepts that they have."""
-    splits = concepts.splits(wanted)
+    splits = concepts.splits(wanted, _ARROW_BITS if relation.engine.speaks_arrow else MASK_BITS)
     items, _ = syntax.aliased([*(relation.engine.fetched(split.key) for split in splits), weight or "1"], "ersm_")
     classes, weights = [Classes(split) for split in splits], [np.empty(0)]
     # Under a bare LIMIT, DuckDB scans on one thread, and Spark a few partitions at a time.

@@ -16,7 +16,8 @@ from ersm.kernels import CORES, Kernel
 from ersm.model.context import Block
 from ersm.sql.concepts import Split
 from ersm.sql.engines.base import FetchedColumn
-from ersm.sql.merging import Classes, Kept, floats
+from ersm.sql.fetched import floats
+from ersm.sql.merging import Classes, Kept
 
 _MOST_THREADS = 4  # each has a table of its own
 _BATCHES_AT_ONCE = 64  # between two reports

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
 
 import numpy as np
 import pyarrow.compute as pc
@@ -15,7 +14,8 @@ from ersm.core import limits
 from ersm.core.arrays import Array, integers, run_starts
 from ersm.core.errors import LimitError
 from ersm.sql import syntax
-from ersm.sql.engines.base import SqlEngine, SqlRow
+from ersm.sql.engines.base import SqlEngine
+from ersm.sql.fetched import floats, values_in
 from ersm.sql.field import Field, Raw
 from ersm.sql.relation import Relation
 
@@ -38,23 +38,30 @@ class Values:
         """All values, if there are at most `most`; otherwise NULL and the commonest, `most` + 1 in all."""
         engine, first = relation.engine, _commonest_sql(relation, field, most, where)
         rows = relation.session.query(f"SELECT {engine.fetched('k')} AS v, n FROM ({first}) f ORDER BY f.k")
-        return cls(engine, field, _counted(field, rows), len(rows) <= most)
+        return cls(engine, field, _counted(field, *zip(*rows, strict=True)), len(rows) <= most)
 
     @classmethod
     def commonest_of_each(cls, relation: Relation, fields: Sequence[Field], most: int) -> list[Values]:
         """`commonest` for several columns, in one query."""
         if len(fields) == 1:
             return [cls.commonest(relation, fields[0], most)]
-        engine, rows_of = relation.engine, [list[SqlRow]() for _ in fields]
+        engine = relation.engine
         selects = (
             f"SELECT {at} AS s, ROW_NUMBER() OVER (ORDER BY k) AS place, {engine.fetched('k')} AS v, n"
             f" FROM ({_commonest_sql(relation, field, most)}) f"
             for at, field in enumerate(fields)
         )
-        for at, _, *row in sorted(relation.session.stream(" UNION ALL ".join(selects)), key=itemgetter(1)):
-            rows_of[at].append(row)
-        found = zip(fields, rows_of, strict=True)
-        return [cls(engine, field, _counted(field, rows), len(rows) <= most) for field, rows in found]
+        numbers, raws = [np.empty((3, 0))], list[Raw]()
+        for columns, places, cells, counts in relation.session.column_batches(" UNION ALL ".join(selects)):
+            numbers.append(np.array([floats(columns), floats(places), floats(counts)]))
+            raws += values_in(cells)
+        columns, places, counts = np.concatenate(numbers, axis=1).astype(np.int64)
+        order, cells = np.lexsort((places, columns)), np.array(raws, object)
+        rows_of = np.split(order, columns[order].searchsorted(np.arange(1, len(fields))))
+        return [
+            cls(engine, field, _counted(field, cells[rows].tolist(), counts[rows].tolist()), len(rows) <= most)
+            for field, rows in zip(fields, rows_of, strict=True)
+        ]
 
     @classmethod
     def every(cls, relation: Relation, field: Field, column: str) -> Values:
@@ -74,7 +81,7 @@ class Values:
         rows = relation.session.query(
             f"SELECT {engine.fetched('k')} AS v, n FROM ({placed}) p WHERE place <= {count} LIMIT {limits.CONCEPTS}"
         )
-        return cls(engine, field, _counted(field, rows), is_complete=False)
+        return cls(engine, field, _counted(field, *zip(*rows, strict=True)), is_complete=False)
 
     def __or__(self, other: Values) -> Values:
         return Values(self.engine, self.field, self.counts | other.counts, is_complete=False)
@@ -149,7 +156,7 @@ class Values:
 
 
 def trimmed_texts(field: Field, values: Iterable[Raw]) -> Strings:
-    return pc.utf8_trim_whitespace(strings_of(map(field.text, values)))
+    return pc.utf8_trim_whitespace(strings_of(field.texts(values)))
 
 
 def without_minutes(engine: SqlEngine, text: str) -> str:
@@ -169,9 +176,11 @@ def _commonest_sql(relation: Relation, field: Field, most: int, where: str = syn
     return f"SELECT k, n FROM ({groups}) g ORDER BY k IS NULL DESC, n DESC, k LIMIT {most + 1}"
 
 
-def _counted(field: Field, rows: Iterable[SqlRow]) -> dict[Raw, int]:
-    counts: dict[Raw, int] = {}
-    for raw, count in rows:
-        value = field.value(raw)
-        counts[value] = counts.get(value, 0) + count
-    return counts
+def _counted(field: Field, raws: Sequence[Raw] = (), counts: Sequence[int] = ()) -> dict[Raw, int]:
+    values = field.values(raws)
+    counted = dict(zip(values, counts, strict=True))
+    if len(counted) < len(values):  # some value came in two spellings
+        counted = dict.fromkeys(values, 0)
+        for value, count in zip(values, counts, strict=True):
+            counted[value] += count
+    return counted
