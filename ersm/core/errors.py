@@ -14,12 +14,12 @@ class LimitError(ErsmError):
 class TooManyRows(LimitError):
     """A grouped count has more rows than may be fetched. Asking about fewer columns may work."""
 
-    def __init__(self, most_cells: int) -> None:
-        super().__init__(most_cells)
-        self.most_cells = most_cells
+    def __init__(self, most_cells: int, advice: str = "narrow the space or choose --facets") -> None:
+        super().__init__(most_cells, advice)
+        self.most_cells, self._advice = most_cells, advice
 
     def __str__(self) -> str:
-        return f"the distinct rows have over {self.most_cells:,} cells; narrow the space or choose --facets"
+        return f"the distinct rows have over {self.most_cells:,} cells; {self._advice}"
 
 
 class DatabaseError(ErsmError):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ersm.backends.protocols import MergedRows
 from ersm.core.arrays import NOTHING, Array, Ragged, integers, occurrences, offsets, spans
+from ersm.core.errors import TooManyRows
 from ersm.core.progress import report
 from ersm.explore.space import Space
 from ersm.rules.kernels.marking import MARKING, Marking
@@ -59,8 +60,11 @@ class Items:
 
     @cached_property
     def rows(self) -> ItemRows:
-        counts = self.space.lattice.counts
-        return ItemRows(counts.merged_rows(self.space.label, np.sort(self.concepts)), self.item_of, len(self))
+        try:
+            merged = self.space.lattice.counts.merged_rows(self.space.label, np.sort(self.concepts))
+        except TooManyRows as error:
+            raise TooManyRows(error.most_cells, "raise --min-size, narrow the space or choose --facets") from None
+        return ItemRows(merged, self.item_of, len(self))
 
 
 class ItemRows:

@@ -1,6 +1,7 @@
 """The default list: rules that improve on every more general one, the strongest evidence first."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ersm.core.arrays import Array, integers
-from ersm.core.errors import LimitError
+from ersm.core.errors import LimitError, TooManyRows
 from ersm.core.results import as_frame
 from ersm.core.text import counted
 from ersm.explore.space import Space
@@ -118,16 +119,17 @@ class StrongestRules(Rules):
         is_short_done = False
         for asked in (short, query, shortest) if space.card > _LARGE else (query, short, shortest):
             if asked is query:
-                digest = self._folded(_SCREEN, Budget.of(_FIRST_SCREEN_SHARE / 2))
+                digest = Digest([], [], True)
+                with suppress(TooManyRows):
+                    digest = self._folded(_SCREEN, Budget.of(_FIRST_SCREEN_SHARE / 2))
             elif is_short_done:  # it held the shortest rules too
                 continue
             else:
-                rules = StrongestRules(space, asked)
+                rules = StrongestRules._fetchable(space, asked)
                 if space.card > _LARGE:  # counting its rows is what costs, so one deep search beats several
                     rules._try_floor(0, budget)
-                drawn = (
-                    f"Drawn from rules on {size:,} rows or more, with up to {counted(asked.depth or 0, 'condition')}"
-                )
+                conditions = counted(asked.depth or 0, "condition")
+                drawn = f"Drawn from rules on {rules._query.min_size:,} rows or more, with up to {conditions}"
                 digest = rules._folded(_SCREEN, budget)
                 is_short_done = not digest.is_cut
                 digest = Digest(digest.rules, [*digest.notes, drawn], True)
@@ -139,6 +141,18 @@ class StrongestRules(Rules):
         if not query.conclusions.all():  # whoever names a conclusion wants an answer
             return self.digest(_SHORT_SCREEN)
         return Digest([], ["A quick search found no rule that strong"], True)
+
+    @classmethod
+    def _fetchable(cls, space: Space, query: Query) -> "StrongestRules":
+        """With the least size raised, where a table that is not in memory has too many distinct rows."""
+        while True:
+            rules = cls(space, query)
+            try:
+                _ = len(rules._items) and rules._items.rows
+            except TooManyRows:
+                query = replace(query, min_size=3 * query.min_size)
+            else:
+                return rules
 
     def _folded(self, wanted: int, budget: Budget) -> Digest:
         """Up to that many stories. It is cut short where the search would pass the budget."""
