@@ -327,16 +327,17 @@ def spent(monkeypatch):
     return runs
 
 
-def test_a_trial_refuses_hopeless_work_early_and_lets_the_rest_through(monkeypatch, spent):
+@pytest.mark.parametrize("then", [None, "x0"])
+def test_a_trial_refuses_hopeless_work_early_and_lets_the_rest_through(then, monkeypatch, spent):
     lattice = ersm.open(random_columns(30))
-    count = len(lattice.rules(min_confidence=0.7))
+    count = len(lattice.rules(min_confidence=0.7, then=then))
     whole = spent[-1]
     monkeypatch.setattr(limits, "RULE_CANDIDATES", whole.entries)
-    assert len(lattice.rules(min_confidence=0.7)) == count > 0
+    assert len(lattice.rules(min_confidence=0.7, then=then)) == count > 0
     monkeypatch.setattr(limits, "RULE_CANDIDATES", whole.entries * 2 // 3)
     spent.clear()
     with pytest.raises(ersm.LimitError, match=r"--min-size \d+ fits"):
-        len(lattice.rules(min_confidence=0.7))
+        len(lattice.rules(min_confidence=0.7, then=then))
     assert sum(run.steps for run in spent) < whole.steps / 5
 
 

@@ -21,6 +21,7 @@ _CLEARANCE = 0.9
 _GRAZE_COST, _LENGTH_COST, _SKEW_COST = 8.0, 0.008, 0.04  # a crossing costs 1
 _MOST_EDGES_JUDGED = 1500
 _MOST_EDGES_IMPROVED = 400
+_MOST_WORK_IMPROVED = 1_200_000
 _ATTEMPTS = 16
 _SWEEPS = 4
 
@@ -78,7 +79,8 @@ class _Graph:
 def _best_placement(graph: _Graph) -> tuple[float, _Graph, Array]:
     """The cheapest of several attempts, with its cost. The smaller the graph, the more of them are improved."""
     random, cost, edges = np.random.default_rng(0), _Cost(graph), len(graph.uppers)
-    is_small = edges <= _MOST_EDGES_IMPROVED
+    # Each node is tried beside each other one of its level, and every try measures the edges.
+    is_small = edges <= _MOST_EDGES_IMPROVED and edges * sum(len(row) ** 2 for row in graph.rows) <= _MOST_WORK_IMPROVED
     attempts = np.column_stack([_by_barycentres(graph, random) for _ in range(_ATTEMPTS if is_small else 2)])
     if is_small:
         level_costs = [_Cost(graph, level) for level in range(len(graph.rows))]

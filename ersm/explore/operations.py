@@ -12,6 +12,7 @@ from ersm.backends.protocols import Backend
 from ersm.core.arrays import NOTHING, Array, Ragged, chunks, distinct, grouped, run_starts
 from ersm.core.cancel import checkpoint
 from ersm.core.errors import LimitError
+from ersm.core.progress import report
 from ersm.explore.distance import Distance
 
 _BATCH = 1 << 15
@@ -19,7 +20,7 @@ Step = Callable[[Array], Ragged]
 
 
 def _count_visits(backend: Backend, visits: int) -> None:
-    checkpoint()
+    report(f"visiting spaces, {visits:,} so far")
     if visits > backend.visit_limit:
         raise LimitError(
             f"this would visit more than {backend.visit_limit:,} spaces. "

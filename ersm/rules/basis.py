@@ -18,7 +18,7 @@ from ersm.rules.query import Query
 from ersm.rules.rule import Rule, Rules
 
 _SLICE, _INTERPRETED_SLICE = 20_000_000, 30_000
-_BATCH = 1024
+_BATCH, _ROWS_AT_ONCE = 1024, 1 << 15
 _ADVICE = "Choose fewer --facets or a narrower SPACE, or leave out --basis for the strongest rules."
 
 
@@ -83,12 +83,14 @@ class BasisRules(Rules):
 def _implications(items: Items) -> tuple[Array, Array]:
     """Each pseudo-intent and its closure, as masks. Bit 0 is the rarest item, which keeps extents small."""
     count, words = len(items), len(items) // BITS + 1
-    lists = items.rows.lists[0]
-    rows, attributes = np.zeros((len(lists), words), np.int64), count - 1 - lists.items.astype(np.int64)
-    np.add.at(rows, (lists.owners(), attributes // BITS), 1 << attributes % BITS)
-    report("finding the basis")
-    distinct_rows = bytearray().join(dict.fromkeys(map(bytes, rows)))  # np.unique would take ten times as long
-    state = _first_state(np.frombuffer(distinct_rows, np.int64).reshape(-1, words), count)
+    lists, distinct_rows = items.rows.lists[0], dict[bytes, None]()  # np.unique would take ten times as long
+    for batch in chunks(len(lists), _ROWS_AT_ONCE):
+        report("finding the basis")
+        part = lists.take(np.arange(batch.start, batch.stop))
+        rows, attributes = np.zeros((len(part), words), np.int64), count - 1 - part.items.astype(np.int64)
+        np.add.at(rows, (part.owners(), attributes // BITS), 1 << attributes % BITS)
+        distinct_rows |= dict.fromkeys(map(bytes, rows))
+    state = _first_state(np.frombuffer(bytearray().join(distinct_rows), np.int64).reshape(-1, words), count)
     registers, top = state.registers, state.intents[:1].copy()
     item, work_before_item = 0, 0
     while not registers[kernel.IS_DONE]:

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,8 @@ def search_rules(items: Items, query: Query, floor: float, budget: Budget, keeps
         return RuleTable.empty(items)
     if _trial(items, query, floor, budget, keeps_all) is False:
         return None
-    state = _finished(items, _first_state(items, count, np.arange(count), query, keeps_all), floor, budget, _spent)
+    first = _first_state(items, count, query, keeps_all, np.arange(count), np.arange(count))
+    state = _finished(items, first, floor, budget, _spent)
     if state is None:
         return None
     nodes, rules = slice(state.registers[kernel.NODES]), slice(state.registers[kernel.RULES])
@@ -75,10 +77,11 @@ def fits_easily(items: Items, query: Query, keeps_all: bool = False) -> bool:
 def _trial(items: Items, query: Query, floor: float, budget: Budget, keeps_all: bool) -> bool | None:
     """Whether a search of a sample of the items leaves hope for the whole. None where they are too few to sample."""
     count = int((items.cards >= query.min_size).sum())
-    if count <= _FEW_ITEMS or not query.conclusions.all():
+    if count <= _FEW_ITEMS:
         return None
-    state = _first_state(items, count, _sample(count), query, keeps_all)
-    return _finished(items, state, floor, budget, _least_for_all) is not None
+    sample, samples_conclusions = _sample(count), bool(query.conclusions.all())
+    state = _first_state(items, count, query, keeps_all, sample, sample if samples_conclusions else np.arange(count))
+    return _finished(items, state, floor, budget, partial(_least_for_all, samples_conclusions)) is not None
 
 
 def _sample(count: int) -> Array:
@@ -93,13 +96,13 @@ def _spent(state: Search) -> Budget:
     return Budget(rules, max(entries, words // 4), steps)
 
 
-def _least_for_all(trial: Search) -> Budget:
+def _least_for_all(samples_conclusions: bool, trial: Search) -> Budget:
     """A low estimate of what the search among all items would have spent by now."""
     steps = trial.length_steps.copy()
     steps[0] = trial.registers[kernel.WORK] - steps.sum()
     spent = np.stack([trial.length_rules, trial.length_entries, steps])[:, : _TRIAL_DEPTH + 1]
-    # A premise of n items and its conclusion are all in the sample once in _SAMPLED ** (n + 1) times.
-    rules, entries, steps = spent @ _SAMPLED ** np.arange(1, spent.shape[1] + 1)
+    # A set of n items is in the sample once in _SAMPLED ** n times. Projecting, at length 0, rests on one.
+    rules, entries, steps = spent @ _SAMPLED ** np.maximum(1, np.arange(spent.shape[1]) + samples_conclusions)
     return Budget(rules * 4 // 5, entries * 9 // 10, steps // 2)
 
 
@@ -107,7 +110,7 @@ def _finished(
     items: Items, state: Search, floor: float, budget: Budget, cost: Callable[[Search], Budget]
 ) -> Search | None:
     """Runs the search to its end, unless its cost passes the budget."""
-    registers, count = state.registers, len(state.is_taken)
+    registers, count = state.registers, len(state.is_used)
     SEARCH.expect(count * count * len(items.rows.word_shifts) // 4)  # even one premise may be too much to interpret
     while not registers[kernel.IS_DONE]:
         report("finding rules", state.tried[0] / count if cost is _spent else None)
@@ -121,20 +124,25 @@ def _finished(
     return state
 
 
-def _first_state(items: Items, count: int, taken: Array, query: Query, keeps_all: bool) -> Search:
-    """The search among those `taken` of the first `count` items, with the empty premise as node 0."""
+def _first_state(
+    items: Items, count: int, query: Query, keeps_all: bool, premises: Array, conclusions: Array
+) -> Search:
+    """The search among the first `count` items, which takes those given for each side. Node 0 is the empty premise."""
     rows, total = items.rows, items.space.card
     depth, words = min(query.depth or count, count, LONGEST_PREMISE), len(rows.word_shifts)
     # Many items are mostly rare ones, and bitmaps of all rows would be mostly empty.
     projects = count > _FEW_ITEMS and count * words > _FEW_WORDS
     parents = Ragged.from_pairs(NOTHING, NOTHING, count) if keeps_all else items.parents().take(np.arange(count))
-    places = np.full(len(items), -1)
-    places[taken] = np.arange(len(taken)) * words
-    has_children = np.isin(np.arange(count), parents.items)
-    parents = parents.where(places[parents.items] >= 0)
-    conclusions = taken[query.conclusions[items.concepts[taken]]]
+    members_a_resource = items.cards.sum() / total * len(rows) / total
     # A trial is to project about where the whole search would, though it has far less to gain.
-    steps_a_resource = 2 * STEPS_A_MEMBER * items.cards.sum() / total * len(rows) / total * (len(taken) / count) ** 2
+    steps_a_resource = 2 * STEPS_A_MEMBER * members_a_resource * len(premises) * len(conclusions) / count**2
+
+    conclusions = conclusions[query.conclusions[items.concepts[conclusions]]]
+    used, is_premise = np.union1d(premises, conclusions), np.isin(np.arange(count), premises)
+    places = np.full(len(items), -1)
+    places[used] = np.arange(len(used)) * words
+    has_children = np.isin(np.arange(count), parents.items)
+    parents = parents.where(is_premise[parents.items])
 
     registers = np.zeros(kernel.REGISTERS, np.int64)
     settings = (count, depth, query.min_size, *Threshold.of(query.min_confidence, total), keeps_all, projects)
@@ -146,14 +154,15 @@ def _first_state(items: Items, count: int, taken: Array, query: Query, keeps_all
 
     return Search(
         registers=registers,
-        is_taken=places[:count] >= 0,
+        is_premise=is_premise,
+        is_used=places[:count] >= 0,
         parent_starts=parents.starts.astype(np.int64),
         parents=parents.items.astype(np.int64),
         has_children=has_children.astype(np.int64),
         projection_steps=(items.cards[:count] * steps_a_resource).astype(np.int64),
         **_projecting(items, False),
         places=places,
-        bitmaps=rows.bitmaps(NOTHING if projects else taken).reshape(-1),
+        bitmaps=rows.bitmaps(NOTHING if projects else used).reshape(-1),
         shifts=rows.word_shifts.copy(),
         selected=np.zeros((depth + 1) * words, np.uint64),
         path=zeros(depth),

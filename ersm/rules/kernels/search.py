@@ -47,11 +47,11 @@ def advance(s: Search, floor: float, work: int) -> None:
             r[LENGTH] = length - 1
             continue
         item = s.tried[0] if length == 0 else s.extensions[length - 1, s.tried[length]]
-        if length == 0 and s.is_taken[item] and not _prepare_rows(s, item):
+        if length == 0 and s.is_premise[item] and not _prepare_rows(s, item):
             return
         s.tried[length] += 1
         r[WORK] += 1
-        if s.places[item] < 0:
+        if s.places[item] < 0 or not s.is_premise[item]:
             continue
         s.path[length] = item
         before = r[WORK]

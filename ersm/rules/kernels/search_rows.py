@@ -27,7 +27,7 @@ def project_rows(s: Search, first: int) -> bool:
         _count_items(s, first)
     used = words  # the first bitmap takes the bits of the items that have none
     for item in range(r[ITEMS]):
-        is_placed = s.is_taken[item] != 0 and (not counts_first or s.local_cards[item] >= r[MIN_SIZE])
+        is_placed = s.is_used[item] != 0 and (not counts_first or s.local_cards[item] >= r[MIN_SIZE])
         s.places[item] = used if is_placed else -1
         used += words if is_placed else 0
     r[WORDS], r[WANTED_WORDS] = words, used

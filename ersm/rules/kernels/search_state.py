@@ -13,7 +13,8 @@ REGISTERS = 17
 class Search(NamedTuple):
     registers: Array
     # By item
-    is_taken: Array  # a trial takes only some
+    is_premise: Array  # a trial takes only some
+    is_used: Array  # in a premise, or as a conclusion
     parent_starts: Array
     parents: Array
     has_children: Array
