@@ -41,6 +41,10 @@ class ChangeWatch:
                     left = max(0, size[0] - start)
                     self.has_changed |= found != (left if most is None else min(left, most))
 
+    def latest(self, scope: str, label: Label) -> Tally | None:
+        """The tally of a selection, if it is remembered and nothing has contradicted it."""
+        return None if self.has_changed else self._tallies.get((scope, label))
+
     def likely_card(self, scope: str, label: Label) -> float:
         """A guess from the tallies so far, which takes the concepts that narrow them to be independent."""
         with self._lock:

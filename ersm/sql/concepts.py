@@ -74,6 +74,12 @@ class SqlConcepts:
         settled = [owner for owner in owners if owner >= 0 and not self.facets[owner].is_list]
         return np.flatnonzero(~np.isin(self.owners, settled))
 
+    def single_keys(self, intent: Array) -> set[str]:
+        """The keys that have one value in all rows with these concepts."""
+        entries = self._entries.take(intent[self._entries.lengths()[intent] == 1]).items
+        facets = (self.facets[at] for at in self._facet_of_entry[entries].tolist())
+        return {facet.key for facet in facets if not facet.is_list}
+
     def divided(self, concepts: Array, group_small: bool = False) -> tuple[dict[int, Array], list[int]]:
         """The concepts that are best found by grouping on their facet, by facet; and those to test one by one.
 

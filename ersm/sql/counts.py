@@ -254,6 +254,7 @@ class SqlCounts:
         return counts, sums
 
     def merged_rows(self, label: Label, concepts: Array, variables: Sequence[Variable] = ()) -> MergedRows:
+        report("counting")
         splits = self.concepts.splits(concepts, coarse=self.table_rows > limits.SQL_PROFILED_VALUES)
         refuse_too_many(self.relation, splits, self.selecting(label), self.table_rows)
         return self.merged_by(label, splits, variables)
@@ -299,7 +300,9 @@ class SqlCounts:
         return [(row.name, row.rank) for row in self.resources.identities(self.scope, count, dist)]
 
     def constants(self, label: Label) -> dict[str, str]:
-        return self.resources.constants(self.selecting(label))
+        tally = self.watch.latest(self.scope, label)
+        single = self.concepts.single_keys(np.flatnonzero(tally.cards == tally.card)) if tally else set()
+        return self.resources.constants(self.selecting(label), single)
 
     def pages(self, label: Label, start: int, count: int | None, sorting: Sorting | None) -> Iterator[Page]:
         where, card = self.selecting(label), self.watch.likely_card(self.scope, label)

@@ -1,6 +1,6 @@
 """The resources themselves: a page of them, and what they have in common."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -128,13 +128,19 @@ class ResourceQueries:
         """Heaviest first, and then in input order."""
         return [*([f"{self.weight} DESC"] if self.weight else []), *self.relation.order()]
 
-    def constants(self, where: str) -> dict[str, str]:
-        """The columns in which all selected rows have one value. A few rows rule out most."""
+    def constants(self, where: str, single_keys: Collection[str]) -> dict[str, str]:
+        """The columns in which all selected rows have one value. A few rows rule out most.
+
+        Those of the `single_keys` are known to, which spares a scan where no other is left.
+        """
         engine, rows = self.relation.engine, self.relation.rows(where)
         items, _ = syntax.aliased((engine.fetched(column.field.key) for column in self.columns.values()), "ersm_")
         few = self.relation.session.query(f"SELECT {', '.join(items)} {rows}{engine.page(0, _FEW_ROWS)}")
         cells = zip(self.columns.values(), zip(*few, strict=True), strict=False)
-        return self._constant([column.name for column, raws in cells if _are_alike(column, raws)], rows)
+        alike = [column for column, raws in cells if _are_alike(column, raws)]
+        if all(column.field.key in single_keys for column in alike):
+            rows = f"FROM (SELECT {self.relation.all_columns} {rows}{engine.page(0, 1)}) t"
+        return self._constant([column.name for column in alike], rows)
 
     def _constant(self, names: list[str], rows: str) -> dict[str, str]:
         engine, found = self.relation.engine, dict[str, str]()

@@ -72,7 +72,7 @@ def rule_listing(
     if is_cut:
         rows.append(RuleRow("… more", "dim", note="List more rules", is_more=True))
     rows += [Row(note, "dim", note=note) for note in notes]
-    listing = plain_listing(rows, _caption(state, settings, bool(rules)))
+    listing = plain_listing(rows, _caption(state, settings, bool(rules) or is_cut))
     listing.name = state.place.terms, settings.kind, settings.then, settings.confidence
     return listing
 
