@@ -1,5 +1,6 @@
 """A line on the terminal that says what a command is doing, once it has been silent for a second."""
 
+import math
 import os
 import stat
 import sys
@@ -12,6 +13,7 @@ from typing import Any, TextIO, cast
 from ersm.frontend import reporting_to
 
 _SILENT_SECONDS = 1.0
+_STALE_SECONDS = 2.0
 _REDRAW_SECONDS = 0.2
 _UNNAMED_TASK = "working"
 _ERASE = "\r\x1b[K"
@@ -21,17 +23,20 @@ class _StatusLine:
     def __init__(self, terminal: TextIO) -> None:
         self._terminal, self._lock = terminal, threading.Lock()
         self._task, self._silent_since, self._is_shown = _UNNAMED_TASK, time.monotonic(), False
-        self._is_inside_a_line = False
+        self._is_inside_a_line, self._task_ends = False, math.inf
 
     def report(self, task: str, fraction: float | None) -> None:
         self._task = task if fraction is None else f"{task} {fraction:.0%}"
+        # A task that tells its share does so often. When it stops, it is over.
+        self._task_ends = math.inf if fraction is None else time.monotonic() + _STALE_SECONDS
 
     def draw_until(self, done: threading.Event) -> None:
         while not done.wait(_REDRAW_SECONDS):
             with self._lock:
                 seconds = time.monotonic() - self._silent_since
                 if self._task and seconds > _SILENT_SECONDS and not self._is_inside_a_line:
-                    self._terminal.write(f"{_ERASE}{self._task}… {seconds:.0f} s")
+                    task = self._task if time.monotonic() < self._task_ends else _UNNAMED_TASK
+                    self._terminal.write(f"{_ERASE}{task}… {seconds:.0f} s")
                     self._terminal.flush()
                     self._is_shown = True
 
@@ -57,6 +62,10 @@ class _Output:
     def write(self, text: str) -> int:
         self._status.make_room(text, self._next_task)
         return self._stream.write(text)
+
+    def flush(self) -> None:
+        self.write("")
+        self._stream.flush()
 
     def writelines(self, lines: Any) -> None:
         for line in lines:

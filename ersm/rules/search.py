@@ -25,7 +25,8 @@ from ersm.rules.table import RuleTable
 LONGEST_PREMISE = 40  # one that long has over 10 ** 12 parts, which are premises too
 
 _FEW_ITEMS, _FEW_WORDS = 128, 1 << 23
-_SLICE, _INTERPRETED_SLICE = 10_000_000, 100_000
+_SLICE, _INTERPRETED_SLICE = 25_000_000, 100_000
+_LISTING_STEPS_A_MEMBER = 20
 _SAMPLED = 4  # a trial takes one item in so many
 _TRIAL_DEPTH = 3  # a sample says little about longer premises
 
@@ -103,7 +104,7 @@ def _least_for_all(samples_conclusions: bool, trial: Search) -> Budget:
     spent = np.stack([trial.length_rules, trial.length_entries, steps])[:, : _TRIAL_DEPTH + 1]
     # A set of n items is in the sample once in _SAMPLED ** n times. Projecting, at length 0, rests on one.
     rules, entries, steps = spent @ _SAMPLED ** np.maximum(1, np.arange(spent.shape[1]) + samples_conclusions)
-    return Budget(rules * 4 // 5, entries * 9 // 10, steps // 2)
+    return Budget(rules * 4 // 5, entries * 9 // 10, steps // (2 if samples_conclusions else 4))
 
 
 def _finished(
@@ -133,9 +134,8 @@ def _first_state(
     # Many items are mostly rare ones, and bitmaps of all rows would be mostly empty.
     projects = count > _FEW_ITEMS and count * words > _FEW_WORDS
     parents = Ragged.from_pairs(NOTHING, NOTHING, count) if keeps_all else items.parents().take(np.arange(count))
-    members_a_resource = items.cards.sum() / total * len(rows) / total
     # A trial is to project about where the whole search would, though it has far less to gain.
-    steps_a_resource = 2 * STEPS_A_MEMBER * members_a_resource * len(premises) * len(conclusions) / count**2
+    members = items.cards.sum() * len(rows) / total * len(premises) * len(conclusions) / count**2
 
     conclusions = conclusions[query.conclusions[items.concepts[conclusions]]]
     used, is_premise = np.union1d(premises, conclusions), np.isin(np.arange(count), premises)
@@ -148,6 +148,7 @@ def _first_state(
     settings = (count, depth, query.min_size, *Threshold.of(query.min_confidence, total), keeps_all, projects)
     registers[: len(settings)] = settings
     registers[[kernel.WORDS, kernel.NODES, kernel.ENTRIES]] = words, 1, len(conclusions)
+    registers[kernel.LISTING_STEPS] = members * _LISTING_STEPS_A_MEMBER
 
     def zeros(*shape: int) -> Array:
         return np.zeros(shape, np.int64)
@@ -159,7 +160,7 @@ def _first_state(
         parent_starts=parents.starts.astype(np.int64),
         parents=parents.items.astype(np.int64),
         has_children=has_children.astype(np.int64),
-        projection_steps=(items.cards[:count] * steps_a_resource).astype(np.int64),
+        projection_steps=(items.cards[:count] / total * members * STEPS_A_MEMBER * 1.5).astype(np.int64),
         **_projecting(items, False),
         places=places,
         bitmaps=rows.bitmaps(NOTHING if projects else used).reshape(-1),

@@ -16,19 +16,20 @@ from ersm.rules.kernels.search_rows import count_with, project_rows, select_rows
 from ersm.rules.kernels.search_state import (
     DENOMINATOR,
     DEPTH,
-    EARLIER_WORK,
     ENTRIES,
     EXTRA,
     IS_DONE,
     ITEMS,
     KEEPS_ALL,
     LENGTH,
+    LISTING_STEPS,
     MIN_SIZE,
     NODES,
     NUMERATOR,
     PROJECTS,
     RULES,
     WORK,
+    WORK_IF_PROJECTED,
     Search,
 )
 
@@ -67,12 +68,12 @@ def advance(s: Search, floor: float, work: int) -> None:
 
 
 def _prepare_rows(s: Search, first: int) -> bool:
-    """Projects on the first item, once the one before has cost more than that would. False if it needs arrays."""
+    """Projects on the first item, once that would have paid on earlier ones. False if it needs arrays."""
     r = s.registers
     if r[PROJECTS]:
         return project_rows(s, first)
-    r[PROJECTS] = r[WORK] - r[EARLIER_WORK] > s.projection_steps[first]
-    r[EARLIER_WORK] = r[WORK]
+    r[PROJECTS] = r[WORK] - r[WORK_IF_PROJECTED] > r[LISTING_STEPS]
+    r[WORK_IF_PROJECTED] = min(r[WORK], r[WORK_IF_PROJECTED]) + s.projection_steps[first]
     return not r[PROJECTS]
 
 

@@ -6,8 +6,10 @@ from ersm.core.arrays import Array
 
 # Registers. The first are settings; `KEEPS_ALL` turns the comparison with more general premises off.
 ITEMS, DEPTH, MIN_SIZE, NUMERATOR, DENOMINATOR, EXTRA, KEEPS_ALL, PROJECTS = range(8)
-LENGTH, WORDS, WANTED_WORDS, NODES, ENTRIES, RULES, WORK, EARLIER_WORK, IS_DONE = range(8, 17)
-REGISTERS = 17
+LENGTH, WORDS, WANTED_WORDS, NODES, ENTRIES, RULES, WORK, IS_DONE = range(8, 16)
+# What it costs to list the rows, as projecting needs; and about what `WORK` would be, had it begun at the best time
+LISTING_STEPS, WORK_IF_PROJECTED = range(16, 18)
+REGISTERS = 18
 
 
 class Search(NamedTuple):
