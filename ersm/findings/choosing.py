@@ -1,6 +1,6 @@
 """Picks the findings among the candidates: one for each distinct group, or by default only those that are news."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, reduce
 from itertools import combinations
 from typing import NamedTuple
@@ -39,45 +39,51 @@ def is_near(card: int, other_card: int, shared: int) -> bool:
     return 2 * shared > card + other_card - shared
 
 
+def deepening(
+    choose: Callable[[int, float], list[Choice]], deepest: int, top: int, plain: bool
+) -> Iterator[list[Choice]]:
+    """The choice among candidates of one term, of up to two, and so on. Only the last is exact.
+
+    `choose` takes a depth and a least z. Each depth tells the next how high the last finding will be, which is what
+    makes its search short.
+    """
+    least_z = -np.inf if plain else LEAST_Z
+    for depth in range(1, deepest + 1):
+        chosen = choose(depth, least_z)
+        # A long finding can displace two short ones, so the default list may end lower than it did.
+        while depth == deepest and len(chosen) < top and not plain and least_z > LEAST_Z:
+            least_z = max(LEAST_Z, least_z * _NEXT_GUESS)
+            chosen = choose(depth, least_z)
+        yield chosen
+        if len(chosen) == top:
+            least_z = chosen[-1].z if plain else max(LEAST_Z, chosen[-1].z * _FIRST_GUESS)
+
+
 class Chooser:
     """`standardized` has, for each of the rows of `terms`, the sum of its resources' standardized targets."""
 
     def __init__(self, terms: Terms, standardized: Array, min_size: int, depth: int, top: int, plain: bool) -> None:
-        self.terms, self._cards, self._depth, self._top, self._plain = terms, terms.rows.cards, depth, top, plain
+        self.terms, self._cards, self._top, self._plain = terms, terms.rows.cards, top, plain
         self._searcher = Searcher(terms, self._cards, standardized, min_size, depth, None if plain else GAIN)
-
-    def shortlist(self, least_z: float) -> Iterator[Choice]:
-        """In order, the candidates from `least_z` that could be findings, if those of other columns were added."""
-        if self._plain:
-            return iter(list(self.deepening())[-1])
-        least_z = max(least_z, LEAST_Z)
-        return self._gaining(self._searcher.find(self._depth, least_z), least_z)
 
     def sums(self, choice: Choice) -> list[float]:
         """The sum of each of the rows' variables over a group."""
         members = np.flatnonzero(np.unpackbits(self._holders(choice.numbers).view(np.uint8)).view(bool))
         return [float(by_row[members].sum()) for by_row in self.terms.rows.sums]
 
-    def deepening(self) -> Iterator[list[Choice]]:
-        """The choice among candidates of one term, of up to two, and so on. Only the last is exact.
+    @property
+    def term_count(self) -> int:
+        return self.terms.count
 
-        Each depth tells the next how high the last finding will be, which is what makes its search short.
-        """
-        least_z = -np.inf if self._plain else LEAST_Z
-        for depth in range(1, self._depth + 1):
-            chosen = self._choose(depth, least_z)
-            # A long finding can displace two short ones, so the default list may end lower than it did.
-            while depth == self._depth and len(chosen) < self._top and not self._plain and least_z > LEAST_Z:
-                least_z = max(LEAST_Z, least_z * _NEXT_GUESS)
-                chosen = self._choose(depth, least_z)
-            yield chosen
-            if len(chosen) == self._top:
-                least_z = chosen[-1].z if self._plain else max(LEAST_Z, chosen[-1].z * _FIRST_GUESS)
+    def choose(self, depth: int, least_z: float) -> list[Choice]:
+        shortlist = self.shortlist(depth, least_z)
+        return list(shortlist) if self._plain else self._far_apart(shortlist)
 
-    def _choose(self, depth: int, least_z: float) -> list[Choice]:
+    def shortlist(self, depth: int, least_z: float) -> Iterable[Choice]:
+        """In order, every candidate that could be a finding, even if those of other columns were added."""
         if self._plain:
             return self._distinct(self._searcher.find(depth, least_z, lambda found: z_of_distinct(found, self._top)))
-        return self._far_apart(self._gaining(self._searcher.find(depth, least_z), least_z))
+        return self._gaining(self._searcher.find(depth, least_z), least_z)
 
     def _in_order(self, candidates: Candidates) -> Iterator[tuple[tuple[int, ...], float, int]]:
         """Terms, z and card: by falling z, then fewer terms, then names."""
@@ -121,7 +127,7 @@ class Chooser:
             if all(generous >= GAIN * z_of.get(subset, 0) for subset in subsets):
                 yield self._choice(numbers, z, card)
 
-    def _far_apart(self, choices: Iterator[Choice]) -> list[Choice]:
+    def _far_apart(self, choices: Iterable[Choice]) -> list[Choice]:
         """Those that are near none kept before."""
         kept: list[tuple[Choice, Array]] = []
         for choice in choices:

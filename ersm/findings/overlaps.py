@@ -21,8 +21,8 @@ _MOST_TERMS = 120
 class Overlaps:
     """Groups the rows by the terms of as many candidates as fit, and answers from that until another term is met."""
 
-    def __init__(self, rows: Regrouping, columns: ColumnConcepts, most_cells: int) -> None:
-        self._rows, self._columns, self._most_cells = rows, columns, most_cells
+    def __init__(self, rows: Regrouping, columns: ColumnConcepts) -> None:
+        self._rows, self._columns = rows, columns
         self._holders: dict[Term, Array] = {}
         self._cards, self._sums = np.empty(0), list[Array]()
 
@@ -53,7 +53,7 @@ class Overlaps:
             is_range = not term.is_limit and self._columns.column_of(term.place[0]) in self._columns.spans
             cuts[self._columns.source_of(term.place[0])] += 2 if is_range else 1
         groups = math.prod(count + 1 for count in cuts.values())
-        return len(terms) <= _MOST_TERMS and groups <= min(_MOST_GROUPS, self._most_cells / len(cuts))
+        return len(terms) <= _MOST_TERMS and groups <= min(_MOST_GROUPS, self._rows.most_cells / len(cuts))
 
     def _group_by(self, terms: list[Term]) -> None:
         blocks, self._cards, self._sums = self._rows.by_sets(list(map(self._concepts_of, terms)))

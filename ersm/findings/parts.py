@@ -5,29 +5,27 @@ overlaps between findings need further counts.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import combinations, islice, product
 
 import numpy as np
 
 from ersm.backends.protocols import MergedRows
-from ersm.core import limits
 from ersm.core.arrays import Array
 from ersm.core.errors import LimitError
-from ersm.core.exact import ROUNDING_ERROR
 from ersm.core.progress import reported_as
+from ersm.core.text import counted
 from ersm.findings.choosing import Choice, Chooser, is_near, tie_numbers
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.overlaps import Overlaps
 from ersm.sql.regrouping import Regrouping
 
-_POOLED_A_FINDING = 1000
+_BOUND_ERROR = 1e-6  # of sums of floats
 _LOOKED_AHEAD = 500
 _LEAST_SLICE = 8  # values
 
 
-def divide(columns: ColumnConcepts, concepts: Array, depth: int, most_cells: int) -> list[Array]:
+def _divide(columns: ColumnConcepts, concepts: Array, depth: int, most_cells: int, most_parts: int) -> list[Array]:
     """Sets of the concepts, such that those of any candidate are together in one, and each makes few distinct rows."""
     by_column: dict[str | int, list[int]] = {}
     for concept in concepts.tolist():
@@ -47,15 +45,13 @@ def divide(columns: ColumnConcepts, concepts: Array, depth: int, most_cells: int
     parts: list[Array] = []
     for together in combinations(bundles, min(depth, len(bundles))):
         chosen = {column: by_column[column] for bundle in together for column in bundle}
-        parts += _sliced(chosen, sliceable, min(most_rows, most_cells / len(chosen)))
-        if len(parts) > limits.RANK_QUERIES:
-            raise LimitError(
-                f"ranking would take over {limits.RANK_QUERIES} queries; try a lower depth or fewer columns"
-            )
+        parts += islice(_sliced(chosen, sliceable, min(most_rows, most_cells / len(chosen))), most_parts + 1)
+        if len(parts) > most_parts:
+            raise LimitError(f"ranking would take over {most_parts:,} counts; try a lower depth or fewer columns")
     return parts
 
 
-def _sliced(by_column: dict[str | int, list[int]], sliceable: set[str], most_rows: float) -> list[Array]:
+def _sliced(by_column: dict[str | int, list[int]], sliceable: set[str], most_rows: float) -> Iterator[Array]:
     """The concepts of some columns, in as many parts as it takes for each to have at most so many combinations."""
     slices = dict.fromkeys(by_column, 1)
 
@@ -67,67 +63,72 @@ def _sliced(by_column: dict[str | int, list[int]], sliceable: set[str], most_row
         while math.prod(map(classes, slices)) > most_rows and classes(column) > _LEAST_SLICE:
             slices[column] += 1
     choices = (np.array_split(by_column[column], count) for column, count in slices.items())
-    return [np.sort(np.concatenate(part)) for part in islice(product(*choices), limits.RANK_QUERIES + 1)]
+    return (np.sort(np.concatenate(part)) for part in product(*choices))
 
 
-@dataclass(frozen=True)
 class Parts:
-    """A population in parts. `chooser_of` searches the merged rows of one."""
+    """Chooses as a `Chooser` does, from the `usable` concepts. `chooser_of` searches the merged rows of one part.
 
-    rows: Regrouping
-    concepts: Sequence[Array]
-    chooser_of: Callable[[MergedRows], Chooser]
-    overlaps: Overlaps
+    `highest_z` has for each concept a z that no group with it can pass.
+    """
 
-    def choose(self, top: int, plain: bool) -> tuple[list[Choice], int]:
-        """The findings, and how many terms there are."""
-        most = _POOLED_A_FINDING * top
-        while True:
-            ordered, is_cut, terms = self._pool(most)
-            chosen = self._unlike(ordered, top, plain)
-            if len(chosen) == top or not is_cut:
-                return chosen, terms
-            most *= 10
+    def __init__(
+        self,
+        rows: Regrouping,
+        columns: ColumnConcepts,
+        usable: Array,
+        highest_z: Array,
+        chooser_of: Callable[[MergedRows], Chooser],
+        top: int,
+        plain: bool,
+    ) -> None:
+        self._rows, self._columns, self._chooser_of, self._top, self._plain = rows, columns, chooser_of, top, plain
+        self._usable, self._highest_z = usable, highest_z.copy()
+        for spans in columns.spans.values():
+            self._highest_z[list(spans)] = math.inf  # a limit takes in several of them
+        self._overlaps, self._terms = Overlaps(rows, columns), set[str]()
+        self._chosen: list[Choice] = []
 
-    def _pool(self, most: int) -> tuple[list[Choice], bool, int]:
-        """At least the `most` best candidates in order; whether any were left out; and how many terms there are."""
-        pooled, terms, least_z, room = dict[tuple[str, ...], Choice](), set[str](), -math.inf, 2 * most
-        for done, concepts in enumerate(self.concepts):
-            with reported_as("ranking", done / len(self.concepts)):
-                chooser = self.chooser_of(self.rows.by_concepts(concepts))
-                terms.update(chooser.terms.names())
-                for choice in chooser.shortlist(least_z):
-                    if not _reaches(choice, least_z):
-                        break
-                    pooled[choice.names] = choice
-                    if len(pooled) > room:
-                        least_z = sorted(each.z for each in pooled.values())[-most]
-                        pooled = {names: each for names, each in pooled.items() if _reaches(each, least_z)}
-                        room = 2 * len(pooled)
+    @property
+    def term_count(self) -> int:
+        return len(self._terms)
+
+    def choose(self, depth: int, least_z: float) -> list[Choice]:
+        concepts = self._usable
+        if depth > 1:  # the first depth meets every term, to count them
+            concepts = concepts[self._highest_z[concepts] * (1 + _BOUND_ERROR) >= least_z]
+        parts = _divide(self._columns, concepts, depth, self._rows.most_cells, self._rows.most_counts)
+        pooled = {}
+        for done, part in enumerate(parts):
+            with reported_as(f"ranking by {counted(depth, 'term')}", done / len(parts)):
+                chooser = self._chooser_of(self._rows.by_concepts(part))
+                pooled.update({choice.names: choice for choice in chooser.shortlist(depth, least_z)})
+                self._terms.update(chooser.terms.names())
                 del chooser  # its rows would stay in memory beside the next part's
-        return _in_order(list(pooled.values())), least_z > -math.inf, len(terms)
+        self._chosen = self._unlike(_in_order(list(pooled.values())))
+        return self._chosen
 
-    def _unlike(self, ordered: list[Choice], top: int, plain: bool) -> list[Choice]:
-        """The first `top` that repeat none before them."""
+    def sums(self, choice: Choice) -> list[float]:
+        """The sum of each variable over one of the latest choices."""
+        return self._overlaps.sums(choice, self._chosen)
+
+    def _unlike(self, ordered: list[Choice]) -> list[Choice]:
+        """The first that repeat none before them."""
 
         def repeats(choice: Choice, other: Choice, shared: int) -> bool:
-            return shared == choice.card == other.card if plain else is_near(choice.card, other.card, shared)
+            return shared == choice.card == other.card if self._plain else is_near(choice.card, other.card, shared)
 
         chosen: list[Choice] = []
         for place, choice in enumerate(ordered):
             rivals = [other for other in chosen if repeats(choice, other, min(choice.card, other.card))]
             rivals.sort(key=lambda other: -len(set(other.terms) & set(choice.terms)))
             soon = [*rivals, *ordered[place + 1 : place + _LOOKED_AHEAD]]
-            with reported_as("comparing findings", len(chosen) / top):
-                if not any(repeats(choice, other, self.overlaps.shared(choice, other, soon)) for other in rivals):
+            with reported_as("comparing findings", len(chosen) / self._top):
+                if not any(repeats(choice, other, self._overlaps.shared(choice, other, soon)) for other in rivals):
                     chosen.append(choice)
-            if len(chosen) == top:
+            if len(chosen) == self._top:
                 break
         return chosen
-
-
-def _reaches(choice: Choice, least_z: float) -> bool:
-    return choice.z + ROUNDING_ERROR * max(1, abs(choice.z)) >= least_z
 
 
 def _in_order(choices: list[Choice]) -> list[Choice]:

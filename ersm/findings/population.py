@@ -82,6 +82,19 @@ class Population:
         tally = self.space.lattice.variable_tally(self.space, self.variable)
         return self.effects(tally.cards, tally.weights)
 
+    def highest_z(self, low: bool) -> Array:
+        """For each concept, a z that no group of its resources can pass, upward or with `low` downward.
+
+        By Cauchy–Schwarz, z² is at most the sum of the squared deviations of those that lie on that side.
+        """
+        if not self.is_rate:
+            squares = self.space.lattice.variable_tally(self.space, self.squares).weights
+        elif low:
+            squares = (self._by_concept.cards - self._by_concept.sums) * self.mean**2
+        else:
+            squares = self._by_concept.sums * (1 - self.mean) ** 2
+        return np.asarray(np.sqrt(squares) / self.sd)
+
     def without(self, concept: int) -> "Effect":
         """For the part of the population that lacks a concept."""
         having = self.by_concept()

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ersm.core.errors import DatabaseError, ErsmError, LimitError, TooManyRows
 from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, tidy
 from ersm.explore.space import Owner, Space
-from ersm.findings.choosing import Choice, Chooser
+from ersm.findings.choosing import Choice, Chooser, deepening
 from ersm.findings.columns import ColumnConcepts
 from ersm.findings.population import Population
 from ersm.findings.target import Target
@@ -24,6 +24,9 @@ from ersm.findings.terms import Terms
 from ersm.model.names import find_column, require_column, split_terms, unquoted
 from ersm.model.variable import known_scope
 from ersm.stats.inference import SIGNIFICANT, Sample, mean_interval, rate_interval
+
+if TYPE_CHECKING:
+    from ersm.findings.parts import Parts
 
 
 @dataclass(frozen=True)
@@ -144,31 +147,29 @@ def rank(
         standardized = (-1 if options.low else 1) * (rows.sums[0] - rows.cards * population.mean) / population.sd
         return Chooser(terms, standardized, options.min_size, options.depth, options.top, options.plain)
 
-    def findings_of(chosen: list[Choice], sums_of: Callable[[Choice], list[float]], terms: int) -> Findings:
-        found = _findings(chosen, list(map(sums_of, chosen)), terms, population, options, columns)
-        return Findings(target, population, options.low, found)
+    def findings_by(chooser: "Chooser | Parts") -> Findings:
+        def findings_of(chosen: list[Choice]) -> Findings:
+            found = _findings(chosen, list(map(chooser.sums, chosen)), chooser.term_count, population, options, columns)
+            return Findings(target, population, options.low, found)
 
-    usable = np.flatnonzero(is_usable)
-    try:
-        chooser = chooser_of(counts.merged_rows(space.label, usable, variables))
-    except TooManyRows as error:
-        chooser, most_cells = None, error.most_cells  # leave the block, so that the rows fetched so far are freed
-    if chooser is None:
-        from ersm.findings.overlaps import Overlaps  # these load the SQL engine, which an index does not need
-        from ersm.findings.parts import Parts, divide
-        from ersm.sql.regrouping import Regrouping
+        for depth, chosen in enumerate(deepening(chooser.choose, options.depth, options.top, options.plain), 1):
+            if on_partial and depth < options.depth:
+                on_partial(findings_of(chosen))
+        return findings_of(chosen)
 
-        parts = divide(columns, usable, options.depth, most_cells)
-        with closing(Regrouping(counts, space.label, usable, variables)) as rows:
-            rows.store(population.card)
-            overlaps = Overlaps(rows, columns, most_cells)
-            chosen, terms = Parts(rows, parts, chooser_of, overlaps).choose(options.top, options.plain)
-            return findings_of(chosen, lambda choice: overlaps.sums(choice, chosen), terms)
+    usable, whole = np.flatnonzero(is_usable), None
+    with suppress(TooManyRows):
+        whole = chooser_of(counts.merged_rows(space.label, usable, variables))
+    if whole:
+        return findings_by(whole)
 
-    for depth, chosen in enumerate(chooser.deepening(), 1):
-        if on_partial and depth < options.depth:
-            on_partial(findings_of(chosen, chooser.sums, chooser.terms.count))
-    return findings_of(chosen, chooser.sums, chooser.terms.count)
+    from ersm.findings.parts import Parts  # these load the SQL engine, which an index does not need
+    from ersm.sql.regrouping import Regrouping
+
+    highest_z = population.highest_z(options.low)
+    with closing(Regrouping(counts, space.label, usable, variables)) as rows:
+        rows.store(population.card)
+        return findings_by(Parts(rows, columns, usable, highest_z, chooser_of, options.top, options.plain))
 
 
 def _check_varies(target: Target, population: Population) -> None:

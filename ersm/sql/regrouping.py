@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ersm.backends.protocols import Counts, Label, MergedRows
+from ersm.core import limits
 from ersm.core.arrays import MASK_BITS, NOTHING, Array, chunks
 from ersm.model.variable import Variable
 from ersm.sql import syntax
@@ -14,6 +15,7 @@ from ersm.sql.merging import Kept
 from ersm.sql.stored_rows import StoredRows
 
 _STORED_BITS = 7  # so that a mask's code takes a byte
+_LEAST_STEPS = 20_000_000  # what setting up a count and searching it cost, in rows
 
 
 class Regrouping:
@@ -24,6 +26,8 @@ class Regrouping:
         self._counts, self._label, self._concepts, self._variables = counts, label, concepts, variables
         self._stored: StoredRows | None = None
         self._stored_concepts = NOTHING
+        self.most_cells = counts.relation.engine.most_merged_cells  # of one count
+        self.most_counts = limits.RANK_QUERIES
 
     def store(self, card: int) -> None:
         """Reads the `card` rows of a file. Its lists are left out, since they may be as many as the rows."""
@@ -39,6 +43,8 @@ class Regrouping:
         sql = f"SELECT {', '.join(items)} {relation.rows(counts.selecting(self._label))}"
         self._stored = StoredRows(splits)
         self._stored.fill(relation.session.column_batches(sql), card)
+        if len(self._stored_concepts) == len(self._concepts):
+            self.most_counts = max(self.most_counts, limits.RANK_STEPS // max(card, _LEAST_STEPS))
 
     def close(self) -> None:
         if self._stored:
@@ -68,4 +74,4 @@ class Regrouping:
     def _from_stored(self, concepts: Array, kept: Kept, variables: int) -> MergedRows | None:
         if self._stored is None or not np.isin(concepts, self._stored_concepts).all():
             return None
-        return self._stored.merged(kept, variables, self._counts.relation.engine.most_merged_cells)
+        return self._stored.merged(kept, variables, self.most_cells)

@@ -7,7 +7,7 @@ import pytest
 
 import ersm
 from ersm.core import limits
-from ersm.findings import parts
+from ersm.sql import regrouping
 from ersm.sql.engines.base import SqlEngine
 from ersm.sql.engines.duckdb import DuckDB
 from tests import findings_oracle as brute
@@ -43,7 +43,6 @@ def test_too_many_distinct_rows_are_ranked_in_parts(seed, database, live, querie
 def test_a_file_is_ranked_from_stored_codes(seed, tmp_path, queries, monkeypatch):
     monkeypatch.setenv("ERSM_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(DuckDB, "most_counted", 4 * (seed % 2))
-    monkeypatch.setattr(parts, "_POOLED_A_FINDING", 1)  # so that candidates are dropped, and some sought again
     rows = brute.random_rows(seed) + brute.random_rows(seed + 10) + brute.random_rows(seed + 20)
     pq.write_table(brute.table_of(rows), path := tmp_path / "t.parquet")
     monkeypatch.setattr(limits, "ON_DISK_MERGED_CELLS", 3 * len(rows))
@@ -73,13 +72,26 @@ def test_findings_equal_brute_force_on_a_cluster(database, live):
     brute.check_compare(lattice, rows, "level>2", "shape=round")
 
 
-def test_dropped_candidates_are_sought_again_where_the_best_are_all_alike(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("target", "low"), [("won", False), ("won", True), ("mean(paid)", False)])
+def test_concepts_too_rare_to_be_findings_are_left_out_of_the_parts(target, low, tmp_path, monkeypatch):
     random = np.random.default_rng(0)
-    x, y, z = random.integers(20, size=(3, 6000))
-    won = random.random(6000) < 0.1 + 0.6 * (x >= 10) + 0.25 * (y == 3)
-    pq.write_table(pa.table({"x": x, "y": y, "z": z, "won": won}), path := tmp_path / "t.parquet")
-    monkeypatch.setattr(limits, "ON_DISK_MERGED_CELLS", 3000)
-    monkeypatch.setattr(parts, "_POOLED_A_FINDING", 1)
-    with ersm.open(path, engine="duckdb") as on_disk:
-        found, expected = (each.rank(each.root, "won", depth=2, top=3) for each in (on_disk, ersm.open(path)))
-    assert len(expected) == 3 and [(f.view, f.card) for f in found] == [(f.view, f.card) for f in expected]
+    x, y, z, code, other = random.integers([[20], [20], [3], [250], [250]], size=(5, 6000))
+    code[:300] = 250  # common enough to stay
+    chance = 0.05 + 0.4 * (x >= 10) + 0.3 * (y < 8) + 0.2 * (z == 1)
+    chance[:300] = 0 if low else 1
+    table = {"x": x, "y": y, "z": z, "code": [f"c{at}" for at in code], "other": [f"o{at}" for at in other]}
+    table |= {"won": random.random(6000) < chance, "paid": chance + random.random(6000) / 2}
+    pq.write_table(pa.table(table), path := tmp_path / "t.parquet")
+    monkeypatch.setattr(limits, "ON_DISK_MERGED_CELLS", 20_000)
+    monkeypatch.setattr(limits, "RANK_QUERIES", 40)
+    monkeypatch.setattr(regrouping, "_LEAST_STEPS", limits.RANK_STEPS)
+    facets, options = ["x", "y", "z", "code", "other", "won"], {"low": low, "top": 6}
+    with ersm.open(path, engine="duckdb", facets=facets) as on_disk:
+        found, expected = (
+            each.rank(each.root, target, **options) for each in (on_disk, ersm.open(path, facets=facets))
+        )
+        with pytest.raises(ersm.ErsmError, match="over 40 counts"):
+            on_disk.rank(on_disk.root, target, top=5000)
+    assert ("code=c250",) in [f.view for f in expected]
+    assert [(f.view, f.card) for f in found] == [(f.view, f.card) for f in expected]
+    assert [(f.z, f.p) for f in found] == [pytest.approx((f.z, f.p)) for f in expected]
