@@ -12,7 +12,7 @@ import networkx
 import pytest
 
 import ersm
-from ersm.exports import graphs, tables
+from ersm.exports import bulk, tables
 from tests.conftest import BOOKS, PENGUINS, refusal, require, run
 from tests.oracle import random_oracle
 
@@ -102,8 +102,7 @@ def test_the_rim_of_a_neighbourhood_is_not_counted():
 def test_batches_leave_no_seam(monkeypatch):
     lattice = ersm.build([[*ODD[:at], '}, {"id": 1', "100%d"][at % 3 :] for at in range(len(ODD))], 1)
     whole = {format: exported(lattice, format) for format in ("json", "dot", "graphml", "rules")}
-    monkeypatch.setattr(graphs, "_BATCH", 2)
-    monkeypatch.setattr(tables, "_ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(bulk, "ROWS_AT_ONCE", 2)
     assert {tuple(node["closed_view"]) for node in json.loads(whole["json"])["nodes"]} == {
         s.closed_view for s in lattice
     }
@@ -113,6 +112,16 @@ def test_batches_leave_no_seam(monkeypatch):
     records = [{"id": text, "more": [{"a": 1}, {"a": 2}]} for text in [*ODD, '}, {"id": 1', "}, {"]]
     assert tables.write_json(file := io.StringIO(), records) == len(records)
     assert file.getvalue() == "[" + ",\n ".join(map(json.dumps, records)) + "]\n"
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize("mode", [{}, {"plain": True, "depth": 2}, {"min_size": 99}])
+def test_a_whole_list_of_rules_is_written_as_its_records_are(mode, as_json, monkeypatch):
+    monkeypatch.setattr(bulk, "ROWS_AT_ONCE", 7)
+    lattice = ersm.open([[*ODD, "100%d"][at % 4 : at + 1] for at in range(len(ODD) + 2)])
+    rules, whole, listed = lattice.rules(**{"min_size": 1, "min_confidence": 0.5} | mode), io.StringIO(), io.StringIO()
+    assert tables.write_result(whole, rules, as_json) == tables.write_result(listed, rules[:], as_json) == len(rules)
+    assert whole.getvalue() == listed.getvalue() and (len(rules) > 7 or "min_size" in mode)
 
 
 def test_no_cell_is_a_formula(tmp_path):

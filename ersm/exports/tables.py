@@ -12,8 +12,9 @@ from ersm.backends.protocols import Page
 from ersm.core.progress import report
 from ersm.core.results import Record, Result, flat
 from ersm.core.text import number_text
+from ersm.exports import bulk
+from ersm.rules.table import RuleTable, TableRules
 
-_ROWS_AT_ONCE = 2048
 _FORMULA_START = frozenset("=+-@\t\r\n ＝＋－＠")
 _FORMULA = re.compile(r"(?![-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?\Z)(?:[\t\r]|\s*[-=+@＝＋－＠])")
 _PARTING = re.compile(r"\r|[;\t]\s*[-=+@]")
@@ -70,6 +71,8 @@ def write_csv(file: IO[str], rows: Iterable[Record], fields: Sequence[str] = ())
 
 def write_result(file: IO[str], result: Result, as_json: bool, limit: int | None = None) -> int:
     """Writes a result as JSON or CSV, a list cut at `limit`. Returns how many records it wrote."""
+    if isinstance(result, TableRules) and limit is None:
+        return _write_rules(file, result.table(), result.fields(), as_json)
     if not as_json:
         return write_csv(file, islice(result.records(), limit), result.fields())
     value = result.json_value()
@@ -77,6 +80,24 @@ def write_result(file: IO[str], result: Result, as_json: bool, limit: int | None
         return write_json(file, islice(value, limit))
     file.write(json.dumps(value) + "\n")
     return len(result)
+
+
+def _write_rules(file: IO[str], table: RuleTable, fields: list[str], as_json: bool) -> int:
+    """The same text as their records would give, without an object for each of millions."""
+    names = bulk.spelled(table.items.names, json.dumps if as_json else str)
+
+    def columns(part: RuleTable) -> list[list[Any]]:
+        sides = bulk.joined(part.premise_items(part.premises), names), names[part.conclusions].tolist()
+        return [*sides, *(numbers.tolist() for numbers in part.numbers.values())]
+
+    parts = (columns(table.where(batch)) for batch in bulk.batches(len(table), "writing rules"))
+    if not as_json:
+        return write_columns(file, (dict(zip(fields, part, strict=True)) for part in parts), fields)
+    record = ',\n {"if": [%s], "then": [%s], "card": %d, "confidence": %r, "lift": %r, "exceptions": %d}'
+    file.write("[")
+    bulk.write_members(file, (bulk.filled(record, *part) for part in parts), ",\n ")
+    file.write("]\n")
+    return len(table)
 
 
 def write_resources(file: IO[str], pages: Iterable[Page], as_json: bool) -> int:
@@ -101,4 +122,4 @@ def write_json(file: IO[str], records: Iterable[Record]) -> int:
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     rest = iter(records)
-    return iter(lambda: list(islice(rest, _ROWS_AT_ONCE)), [])
+    return iter(lambda: list(islice(rest, bulk.ROWS_AT_ONCE)), [])

@@ -13,7 +13,7 @@ from ersm.core.errors import LimitError
 from ersm.core.text import tidy
 from ersm.explore.irreducible import irreducible_views
 from ersm.explore.space import Spaces
-from ersm.exports.graphs import batches, joined
+from ersm.exports.bulk import batches, joined, spelled
 from ersm.exports.tables import write_columns
 from ersm.model.schema import Schema
 
@@ -23,7 +23,7 @@ _KEPT_GAPS = 1 << 15
 
 def write_view_rules(file: IO[str], spaces: Spaces) -> None:
     schema = spaces.lattice.schema
-    names, views_of = np.array(sorted(schema.names), object), lru_cache(_KEPT_GAPS)(partial(_views_meeting, schema))
+    names, views_of = spelled(sorted(schema.names)), lru_cache(_KEPT_GAPS)(partial(_views_meeting, schema))
 
     def columns(batch: Spaces) -> dict[str, list[Any]]:
         intents = batch.backend.intents(batch.numbers)
@@ -32,11 +32,11 @@ def write_view_rules(file: IO[str], spaces: Spaces) -> None:
         closed = schema.name_places(schema.lowest(intents)).take(owners)
         implied = closed.where(~_holds(views, closed.owners(), closed.items))
         kept = np.flatnonzero(implied.lengths())
-        premises, conclusions = (joined(side.take(kept), names, ", ") for side in (views, implied))
+        premises, conclusions = (joined(side.take(kept), names) for side in (views, implied))
         weights = list(map(tidy, batch.weights[owners[kept]].tolist()))
         return {"if": premises, "then": conclusions, "card": batch.cards[owners[kept]].tolist(), "weight": weights}
 
-    parts = (columns(spaces.where(batch)) for batch in batches(spaces, "writing rules"))
+    parts = (columns(spaces.where(batch)) for batch in batches(len(spaces), "writing rules"))
     write_columns(file, parts, ["if", "then", "card", "weight"])
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from ersm.core import limits
 from ersm.core.arrays import Array, Ragged, offsets
 from ersm.core.errors import LimitError
 from ersm.core.progress import report
-from ersm.core.results import as_frame
 from ersm.explore.space import Space
 from ersm.model.mined import Mined
 from ersm.rules.items import Items
@@ -22,16 +20,16 @@ from ersm.rules.kernels import walk as kernel
 from ersm.rules.kernels.walk import WALK, Walk
 from ersm.rules.query import Query, Threshold
 from ersm.rules.refusal import PROBE_SHARE, too_many
-from ersm.rules.rule import Rule, Rules
+from ersm.rules.rule import Rule
 from ersm.rules.search import LONGEST_PREMISE, Budget, fits_easily, search_rules
-from ersm.rules.table import RuleTable
+from ersm.rules.table import RuleTable, TableRules
 
 _MINING_BYTES = 1 << 29
 _STEPS_A_PREMISE = 50
 _INTERPRETED_PREMISES = 3_000
 
 
-class PlainRules(Rules):
+class PlainRules(TableRules):
     """Counted at once, and listed when first read: short premises first, and common concepts first."""
 
     def __init__(self, count: int, make_table: Callable[[], RuleTable]) -> None:
@@ -47,8 +45,8 @@ class PlainRules(Rules):
     def starting_at(self, start: int) -> Iterator[Rule]:
         return self._table.where(slice(start, None)).rules()
 
-    def frame(self, kind: str = "pandas") -> Any:
-        return as_frame(self._table.arrow(), kind)
+    def table(self) -> RuleTable:
+        return self._table
 
 
 def plain_rules(space: Space, query: Query) -> PlainRules:

@@ -5,13 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from ersm.core.arrays import Array, integers
 from ersm.core.errors import LimitError, TooManyRows
-from ersm.core.results import as_frame
 from ersm.core.text import counted
 from ersm.explore.space import Space
 from ersm.model.scope import Has, any_of
@@ -19,9 +17,9 @@ from ersm.rules.digest import Folding
 from ersm.rules.items import Items
 from ersm.rules.query import Query
 from ersm.rules.refusal import too_many
-from ersm.rules.rule import Digest, Rule, Rules
+from ersm.rules.rule import Digest, Rule
 from ersm.rules.search import Budget, fits_easily, search_rules
-from ersm.rules.table import RuleTable
+from ersm.rules.table import RuleTable, TableRules
 
 _FIRST_FLOOR = 1 / 16  # of the resources; no evidence is above 1 / e of them
 _FALL = 3
@@ -41,7 +39,7 @@ def _cards_with_a_conclusion(space: Space, query: Query) -> Array:
     return space.lattice.counts.within((concluding,)).tally(space.label).cards
 
 
-class StrongestRules(Rules):
+class StrongestRules(TableRules):
     """It searches down to a floor of evidence, and lowers the floor when the rules above it have been read."""
 
     def __init__(self, space: Space, query: Query) -> None:
@@ -83,13 +81,13 @@ class StrongestRules(Rules):
         advice = f"; the strongest {len(self._table):,} can be had with --limit" if len(self._table) else ""
         return too_many(self._query, self._items.space.card, partial(fits_easily, self._items), advice)
 
-    def _whole(self) -> RuleTable:
+    def table(self) -> RuleTable:
         if self._floor:
             self._lower_floor(0)
         return self._table
 
     def __len__(self) -> int:
-        return len(self._whole())
+        return len(self.table())
 
     def starting_at(self, start: int) -> Iterator[Rule]:
         while start < len(self._table) or self._floor:
@@ -168,6 +166,3 @@ class StrongestRules(Rules):
             rules += unread.where(picks).rules()
             if len(rules) > wanted or not self._descend(budget, leaps=not len(picks)):
                 return Digest(rules[:wanted], folding.notes, len(rules) > wanted or self._floor > 0)
-
-    def frame(self, kind: str = "pandas") -> Any:
-        return as_frame(self._whole().arrow(), kind)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +12,9 @@ import numpy as np
 
 from ersm.core.arrays import NOTHING, Array, Ragged, chunks, grouped
 from ersm.core.cancel import checkpoint
+from ersm.core.results import as_frame
 from ersm.rules.items import Items
-from ersm.rules.rule import Rule
+from ersm.rules.rule import Rule, Rules
 
 _BATCH = 4096
 
@@ -84,7 +86,7 @@ class RuleTable:
         return by_name.mapped(np.argsort(ranks))
 
     @cached_property
-    def _numbers(self) -> dict[str, Array]:
+    def numbers(self) -> dict[str, Array]:
         confidence = self.cards / self.node_sizes[self.premises]
         lift = confidence * self.items.space.card / self.items.cards[self.conclusions]
         cards = self.cards.astype(np.int64)
@@ -98,7 +100,7 @@ class RuleTable:
             part = self.where(batch)
             nodes, node_of = np.unique(part.premises, return_inverse=True)
             premises = [tuple([names[item] for item in row]) for row in self.premise_items(nodes).tolist()]
-            columns = (node_of, part.conclusions, *part._numbers.values())
+            columns = (node_of, part.conclusions, *part.numbers.values())
             for node, conclusion, *numbers in zip(*(column.tolist() for column in columns), strict=True):
                 yield Rule(space, premises[node], (names[conclusion],), *numbers)
 
@@ -113,4 +115,15 @@ class RuleTable:
         premises = self.premise_items(np.flatnonzero(is_used))
         lists = pa.LargeListArray.from_arrays(premises.starts.astype(np.int64), names.take(premises.items))
         texts = pc.binary_join(lists, pa.scalar(", ", pa.large_string())).take((np.cumsum(is_used) - 1)[self.premises])
-        return pa.table({"if": texts, "then": names.take(self.conclusions), **self._numbers})
+        return pa.table({"if": texts, "then": names.take(self.conclusions), **self.numbers})
+
+
+class TableRules(Rules):
+    """Rules that can be had as one table, which spares an object for each."""
+
+    @abstractmethod
+    def table(self) -> RuleTable:
+        """All of them, in order."""
+
+    def frame(self, kind: str = "pandas") -> Any:
+        return as_frame(self.table().arrow(), kind)
