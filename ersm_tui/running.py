@@ -55,6 +55,7 @@ def _run_app(start: Browser | Loading, driver: "type[Driver] | None") -> Outcome
 
     app = ErsmApp(start, driver)
     gc.freeze()
+    gc.set_threshold(20_000)  # a step makes thousands of small objects, and few cycles
     gc.enable()
     app.run(mouse=start.settings.mouse)
     return Outcome(

@@ -87,20 +87,18 @@ class Bitmaps:
         weights = self.context.weights[resources]
         return Tally(card, float(weights.sum()), cards, self.context.count(resources, weights))
 
-    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
-        return inclusions(self.context, self._selected(label), candidates, list(self._parts(label, candidates)))
+    def implications(self, label: Label, candidates: Array, tally: Tally, sources: int) -> Ragged:
+        selected, part_of = self._selected(label), self._parts(label, candidates)
+        return inclusions(self.context, selected, candidates, tally.cards[candidates], sources, part_of)
 
-    def _parts(self, label: Label, concepts: Array) -> Iterator[BitMap]:
-        """The selected resources that have each concept. Where they are few, their rows cost less than extents."""
+    def _parts(self, label: Label, concepts: Array) -> Callable[[int], BitMap]:
+        """Gives the selected resources that have a concept. Where they are few, their rows cost less than extents."""
         selected = self._selected(label)
         if len(selected) * _FEW_RESOURCES < len(self.context) and not self._extents.has_all(concepts):
             resources = members(selected)
             holders = self.context.rows(resources).transposed(len(self.schema))
-            yield from (bitmap_of(resources[holders[concept]]) for concept in concepts.tolist())
-            return
-        for concept in concepts.tolist():
-            checkpoint()
-            yield selected & self._extents[concept]
+            return lambda concept: bitmap_of(resources[holders[concept]])
+        return lambda concept: selected & self._extents[concept]
 
     def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
         everyone = None if len(self._scope) == len(self.context) else self.members(())

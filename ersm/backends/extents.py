@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from pyroaring import BitMap
 
-from ersm.core.arrays import NOTHING, Array, Ragged, integers, offsets
+from ersm.core.arrays import NOTHING, Array, Ragged
 from ersm.model.context import Context
 
 _SCANS_BEFORE_SORTING = 6  # sorting a block costs about this many scans, and serves all of its concepts
@@ -24,18 +24,13 @@ def members(bitmap: BitMap) -> Array:
 class Extents:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._first_classes = offsets(integers(len(block.classes) for block in context.blocks))
         self._resources_by_class: dict[int, Ragged] = {}
         self._scans = Counter[int]()
         self._bitmaps: dict[int, BitMap] = {}
 
     @cached_property
     def _classes_by_concept(self) -> Ragged:
-        """The classes that have each concept. The classes of all blocks are numbered in one sequence."""
-        classes = [block.classes for block in self._context.blocks]
-        starts = offsets(np.concatenate([NOTHING, *(part.lengths() for part in classes)]))
-        items = np.concatenate([np.empty(0, np.uint8), *(part.items for part in classes)])
-        return Ragged(starts, items).transposed(len(self._context.schema))
+        return self._context.classes.transposed(len(self._context.schema))
 
     def __getitem__(self, concept: int) -> BitMap:
         if concept not in self._bitmaps:
@@ -49,8 +44,8 @@ class Extents:
         classes = self._classes_by_concept[concept]
         if not len(classes):
             return NOTHING
-        number = int(self._first_classes.searchsorted(classes[0], side="right")) - 1
-        block, classes = self._context.blocks[number], classes - self._first_classes[number]
+        number = int(self._context.first_classes.searchsorted(classes[0], side="right")) - 1
+        block, classes = self._context.blocks[number], classes - self._context.first_classes[number]
         self._scans[number] += 1
         if self._scans[number] <= _SCANS_BEFORE_SORTING:
             is_wanted = np.zeros(len(block.classes), bool)

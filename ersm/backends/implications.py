@@ -1,6 +1,7 @@
 """Which concepts imply which among some resources: whose part of them lies within whose."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 from pyroaring import BitMap
@@ -15,40 +16,47 @@ _CELLS_A_SUSPECT = 100  # verifying a suspected inclusion costs as much as filli
 _WITNESSES = 256
 
 
-def inclusions(context: Context, selected: BitMap, concepts: Array, parts: Sequence[BitMap]) -> Ragged:
-    """For each concept, the positions of the others whose parts hold all of its part of the selected resources."""
-    if not parts:
+Parts = Callable[[int], BitMap]  # gives the selected resources that have a concept
+
+
+def inclusions(context: Context, selected: BitMap, concepts: Array, cards: Array, sources: int, parts: Parts) -> Ragged:
+    """For each of the first `sources` concepts, the positions of the others whose parts hold all of its part."""
+    if not sources:
         return Ragged.from_lists([])
-    cards = integers(map(len, parts))
     shared = float(((cards / max(1, len(selected))) ** 2).sum())  # how many of the concepts two resources share
     if (shared + _row_length(context) / 8) * _CELLS_A_SUSPECT > len(selected):
-        return _by_matrix(selected, parts, cards)
-    return _by_witnesses(context, concepts, parts, cards)
+        return _by_matrix(selected, map(parts, concepts.tolist()), cards, sources)
+    return _by_witnesses(context, concepts, cards, sources, parts)
 
 
 def _row_length(context: Context) -> int:
     return 1 + int(context.cards.sum()) // max(1, len(context))
 
 
-def _by_witnesses(context: Context, concepts: Array, parts: Sequence[BitMap], cards: Array) -> Ragged:
+def _by_witnesses(context: Context, concepts: Array, cards: Array, sources: int, parts: Parts) -> Ragged:
     """Two resources of a concept refute nearly every inclusion, and bitmaps verify the rest."""
     count, position_of = len(concepts), np.full(len(context.schema), -1)
     position_of[concepts] = np.arange(count)
-    found = [NOTHING]
-    for batch in chunks(count, max(1, _ITEMS_AT_ONCE // _row_length(context))):
+    suspects = [NOTHING]
+
+    @cache
+    def part_at(position: int) -> BitMap:
         checkpoint()
-        suspects = []
-        for witness in (BitMap.min, BitMap.max):
-            rows = context.rows(integers(map(witness, parts[batch])))
-            owners, others = batch.start + rows.owners(), position_of[rows.items]
-            is_possible = (others >= 0) & (others != owners) & (cards[others] >= cards[owners])
-            suspects.append((owners * count + others)[is_possible])
-        pairs = np.intersect1d(suspects[0], suspects[1], assume_unique=True).tolist()
-        found.append(integers(pair for pair in pairs if parts[pair // count] <= parts[pair % count]))
-    return Ragged.from_pairs(*np.divmod(np.concatenate(found), count), count)
+        return parts(int(concepts[position]))
+
+    for batch in chunks(sources, max(1, _ITEMS_AT_ONCE // _row_length(context))):
+        batch_parts = map(part_at, range(batch.start, batch.stop))
+        rows = context.rows(integers(end for part in batch_parts for end in (part.min(), part.max())))
+        owners, others = batch.start + rows.owners() // 2, position_of[rows.items]
+        is_possible = (others >= 0) & (others != owners) & (cards[others] >= cards[owners])
+        pairs = np.sort((owners * count + others)[is_possible])
+        suspects.append(pairs[1:][pairs[1:] == pairs[:-1]])
+    owners, others = np.divmod(np.concatenate(suspects), count)
+    holds = np.array([part_at(a) <= part_at(b) for a, b in zip(owners.tolist(), others.tolist(), strict=True)], bool)
+    return Ragged.from_pairs(owners[holds], others[holds], sources)
 
 
-def _by_matrix(selected: BitMap, parts: Sequence[BitMap], cards: Array) -> Ragged:
+def _by_matrix(selected: BitMap, parts: Iterable[BitMap], cards: Array, sources: int) -> Ragged:
     """For long rows, of which two would refute little. Equal parts are tested once."""
     resources, numbers = members(selected), dict[bytes, int]()
     position_of = np.zeros(selected.max() + 1, np.uint32)
@@ -66,7 +74,8 @@ def _by_matrix(selected: BitMap, parts: Sequence[BitMap], cards: Array) -> Ragge
     sizes = np.zeros(len(numbers), np.int64)
     sizes[part_numbers] = cards
     holders = []
-    for bits, size in zip(by_part, sizes.tolist(), strict=True):
+    tested = max(number_of_part[:sources]) + 1
+    for bits, size in zip(by_part[:tested], sizes[:tested].tolist(), strict=True):
         checkpoint()
         witnesses = np.flatnonzero(_unpacked(bits))[:_WITNESSES]
         holds = _unpacked(np.bitwise_and.reduce(by_resource[witnesses]))[: len(sizes)] & (sizes >= size)
@@ -74,7 +83,7 @@ def _by_matrix(selected: BitMap, parts: Sequence[BitMap], cards: Array) -> Ragge
             suspects = np.flatnonzero(holds)
             holds[suspects] = ((by_part[suspects] & bits) == bits).all(axis=1)
         holders.append(np.flatnonzero(holds[part_numbers]))
-    implied = Ragged(offsets(integers(map(len, holders))), np.concatenate(holders)).take(part_numbers)
+    implied = Ragged(offsets(integers(map(len, holders))), np.concatenate(holders)).take(part_numbers[:sources])
     return implied.where(implied.items != implied.owners())
 
 

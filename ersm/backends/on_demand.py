@@ -108,7 +108,7 @@ class OnDemandBackend:
         if not len(candidates):
             return []
         cards = tally.cards[candidates]
-        implied = self.counts.implications(label, candidates, tally)
+        implied = self.counts.implications(label, candidates, tally, len(candidates))
 
         # A candidate is eliminated by a larger one that it implies, and merged into the first equal one.
         owners = implied.owners()

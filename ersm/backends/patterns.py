@@ -60,13 +60,13 @@ class Patterns:
             totals[:, self._concepts] += amounts[:, part] @ bits_of(masks[part])[:, : len(self._concepts)]
         return Tally(int(cards.sum()), float(weights.sum()), totals[0].astype(np.int64), totals[1])
 
-    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
+    def implications(self, label: Label, candidates: Array, tally: Tally, sources: int) -> Ragged:
         masks, positions = self._selected(label).masks, np.searchsorted(self._concepts, candidates)
-        holders = (masks[masks[:, at // MASK_BITS] >> at % MASK_BITS & 1 == 1] for at in positions.tolist())
+        holders = (masks[masks[:, at // MASK_BITS] >> at % MASK_BITS & 1 == 1] for at in positions[:sources].tolist())
         implied = bits_of(np.array([np.bitwise_and.reduce(rows) for rows in holders]))[:, positions]
         np.fill_diagonal(implied, False)
         owners, others = np.nonzero(implied)
-        return Ragged.from_pairs(owners, others, len(candidates))
+        return Ragged.from_pairs(owners, others, sources)
 
     def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
         yield self._groups._replace(masks=self._groups.masks & self._mask(concepts), concepts=self._concepts)

@@ -132,8 +132,8 @@ class ConceptCounts(Protocol):
 
     def tally(self, label: Label) -> Tally: ...
 
-    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
-        """For each candidate, the positions of the others that every selected resource with it also has."""
+    def implications(self, label: Label, candidates: Array, tally: Tally, sources: int) -> Ragged:
+        """For each of the first `sources` candidates, the positions of the others that all of its resources have."""
 
     def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
         """The resources in scope. A group may come in several parts.

@@ -92,9 +92,9 @@ def _mined_implications(space: Space, concepts: Array, tally: Tally) -> list[lis
 
 def _counted_implications(space: Space, concepts: Array, tally: Tally) -> list[list[int]]:
     # A concept implies only those that are at least as common, so the rare ones need not be looked at.
-    among = np.flatnonzero((tally.cards >= tally.cards[concepts].min()) & (tally.cards < tally.card))
-    implied = space.lattice.counts.implications(space.label, among, tally)
-    return implied.take(among.searchsorted(concepts)).mapped(among).tolist()
+    common = np.flatnonzero((tally.cards >= tally.cards[concepts].min()) & (tally.cards < tally.card))
+    among = np.concatenate([concepts, np.setdiff1d(common, concepts, assume_unique=True)])
+    return space.lattice.counts.implications(space.label, among, tally, len(concepts)).mapped(among).tolist()
 
 
 def prepare_steps(lattice: Owner) -> None:

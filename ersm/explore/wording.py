@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ class Wording:
     def __init__(self, lattice: Owner) -> None:
         self._lattice, self._schema, self._naming = lattice, lattice.schema, lattice.naming
         self.concept, self.lowest = self._naming.name, self._naming.lowest
+        self.step = lru_cache(1)(self._step)  # a row asks for it several times
 
     @cached_property
     def column_concepts(self) -> set[int]:
@@ -66,7 +67,7 @@ class Wording:
         named = self.concepts(space.lattice.naming.sufficient(space.intent, space.card, asked=space.asked))
         return ", ".join([*(clause.text for clause in space.lattice.scope), *named]) or ALL_ROWS
 
-    def step(self, here: Space, other: Space) -> StepWords | None:
+    def _step(self, here: Space, other: Space) -> StepWords | None:
         """How one more concept leads from here to the other space, if one does."""
         if not (other.card and other < here):
             return None

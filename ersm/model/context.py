@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ersm.core.arrays import Array, Ragged, Texts, distinct, narrowed, occurrences, offsets
+from ersm.core.arrays import NOTHING, Array, Ragged, Texts, distinct, integers, narrowed, occurrences, offsets
 from ersm.core.exact import check_weights_add_up
 from ersm.model.schema import Schema
 
@@ -30,18 +30,29 @@ class Block:
     def rows(self, resources: Array) -> Ragged:
         return self.classes.take(self.codes[resources])
 
+    def class_counts(self, resources: Array | slice, weights: Array | None) -> Array:
+        return np.bincount(self.codes[resources], weights, len(self.classes))
+
     def count_into(self, totals: Array, resources: Array | slice, weights: Array | None) -> None:
-        per_class = np.bincount(self.codes[resources], weights, len(self.classes))
-        present = np.flatnonzero(per_class)
-        classes, per_class = (
-            (self.classes, per_class)
-            if 2 * len(present) > len(per_class)
-            else (self.classes.take(present), per_class[present])
-        )
-        if weights is None and per_class.min(initial=1) == per_class.max(initial=1):
-            totals += occurrences(classes.items, len(totals))
-        else:
-            np.add.at(totals, np.asarray(classes.items), np.repeat(per_class, classes.lengths()))
+        _add_by_concept(totals, self.classes, self.class_counts(resources, weights))
+
+
+def _add_by_concept(totals: Array, classes: Ragged, amounts: Array) -> None:
+    """Adds the amount of each class to the totals of its concepts."""
+    if 2 * len(present := np.flatnonzero(amounts)) <= len(amounts):
+        classes, amounts = classes.take(present), amounts[present]
+    if amounts.min(initial=1) == amounts.max(initial=1):
+        totals += occurrences(classes.items, len(totals))
+    else:
+        np.add.at(totals, np.asarray(classes.items), np.repeat(amounts, classes.lengths()))
+
+
+def joined_classes(blocks: Sequence[Block]) -> Ragged:
+    """The classes of all the blocks, numbered in one sequence."""
+    if len(blocks) == 1:
+        return blocks[0].classes
+    starts = offsets(np.concatenate([NOTHING, *(block.classes.lengths() for block in blocks)]))
+    return Ragged(starts, np.concatenate([np.empty(0, np.uint8), *(block.classes.items for block in blocks)]))
 
 
 @dataclass(frozen=True)
@@ -108,36 +119,49 @@ class Context:
         """How many resources have each concept."""
         return self.count(slice(None))
 
+    @cached_property
+    def classes(self) -> Ragged:
+        """Those of all blocks. Work on them all at once spares a wide table thousands of small steps."""
+        return joined_classes(self.blocks)
+
+    @cached_property
+    def first_classes(self) -> Array:
+        """Where each block's classes start among the `classes`, and their end."""
+        return offsets(integers(len(block.classes) for block in self.blocks))
+
     def count(self, resources: Array | slice, weights: Array | None = None) -> Array:
+        """By concept, how many of the resources have it, or the sum of their weights."""
         totals = np.zeros(len(self.schema), np.int64 if weights is None else np.float64)
-        for block in self.blocks:
-            block.count_into(totals, resources, weights)
+        by_block = (block.class_counts(resources, weights) for block in self.blocks)
+        _add_by_concept(totals, self.classes, np.concatenate([NOTHING, *by_block]))
         return totals
 
     def masks(self, concepts: Array, resources: Array | slice) -> Array:
         """For each resource, which of a word's worth of concepts it has, as bits."""
-        bit_of = np.zeros(len(self.schema), np.int64)
-        bit_of[concepts] = 1 << np.arange(len(concepts))
-        masks = np.zeros(len(self.positions[resources]), narrowed(bit_of).dtype)
-        for block in self.blocks:
-            by_class = block.classes.sums_of(bit_of)
-            if by_class.any():
-                masks |= by_class.astype(masks.dtype).take(block.codes[resources])
-        return masks.astype(np.int64, copy=False)
+        return self._sums(concepts, 1 << np.arange(len(concepts)), resources)
 
     def sizes(self, concepts: Array, resources: Array) -> Array:
         """For each resource, how many of the concepts it has."""
-        is_wanted, sizes = np.zeros(len(self.schema), np.int64), np.zeros(len(resources), np.int64)
-        is_wanted[concepts] = 1
-        for block in self.blocks:
-            sizes += block.classes.sums_of(is_wanted).take(block.codes[resources])
-        return sizes
+        return self._sums(concepts, np.ones(len(concepts), np.int64), resources)
+
+    def _sums(self, concepts: Array, numbers: Array, resources: Array | slice) -> Array:
+        """For each resource, the sum of the numbers that go with those of the concepts that it has."""
+        number_of = np.zeros(len(self.schema), np.int64)
+        number_of[concepts] = numbers
+        sums = np.zeros(len(self.positions[resources]), narrowed(numbers.sum(keepdims=True)).dtype)
+        by_class = self.classes.sums_of(number_of).astype(sums.dtype)
+        for at in np.flatnonzero(np.diff(np.flatnonzero(by_class).searchsorted(self.first_classes))).tolist():
+            sums += by_class[self.first_classes[at] :].take(self.blocks[at].codes[resources])
+        return sums.astype(np.int64, copy=False)
 
     def rows(self, resources: Array) -> Ragged:
         """The concepts of these resources."""
         if len(self.blocks) == 1:
             return self.blocks[0].rows(resources)
-        return Ragged.united([block.rows(resources) for block in self.blocks], len(resources))
+        codes = np.array([block.codes[resources] for block in self.blocks], np.int64)
+        held = self.classes.take((codes.reshape(len(self.blocks), len(resources)).T + self.first_classes[:-1]).ravel())
+        owners = np.repeat(np.arange(len(resources)), np.diff(held.starts[np.arange(len(resources) + 1) * len(codes)]))
+        return Ragged.from_pairs(owners, held.items, len(resources))
 
     def names(self, resources: Array) -> list[str]:
         return self.ids.cells(resources) if self.ids else list(map(str, self.positions[resources].tolist()))
@@ -171,8 +195,7 @@ def with_ancestors(blocks: Sequence[Block], schema: Schema) -> list[Block]:
     """The blocks with everything above their concepts, found for all of a wide table's columns at once."""
     if len(blocks) < 2 or schema.is_flat:
         return [Block(block.codes, schema.with_ancestors(block.classes)) for block in blocks]
-    lengths = np.concatenate([block.classes.lengths() for block in blocks])
-    whole = schema.with_ancestors(Ragged(offsets(lengths), np.concatenate([block.classes.items for block in blocks])))
+    whole = schema.with_ancestors(joined_classes(blocks))
     found, first = [], 0
     for block in blocks:
         starts = whole.starts[first : first + len(block.classes) + 1]
