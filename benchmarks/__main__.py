@@ -19,6 +19,7 @@ PARTS = [
     "target",
     "first_rows",
     "features",
+    "browser_features",
     "reading",
     "findings",
     "rules",

@@ -18,6 +18,13 @@ from benchmarks.measure import CHESS, Work, best_of, python, table, timed, times
 from ersm_tui.content.completion import Completer
 
 ROWS, VALUES, CATEGORIES = 50_000, 30, 6
+SIZES = [
+    (ROWS, VALUES, CATEGORIES),
+    (10 * ROWS, VALUES, CATEGORIES),
+    (ROWS, 10 * VALUES, CATEGORIES),
+    (ROWS, VALUES, 10 * CATEGORIES),
+]
+HEADING = f"{ROWS:,} rows | " + " | ".join(f"Ten times the {what}" for what in ("rows", "values", "categories"))
 SPACE = "a=v1, b=v1"
 
 
@@ -142,13 +149,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table("Among 1,361,158 spaces | s | Against | s | Cost", large_lattice_rows(folder))
-        sizes = [
-            (ROWS, VALUES, CATEGORIES),
-            (10 * ROWS, VALUES, CATEGORIES),
-            (ROWS, 10 * VALUES, CATEGORIES),
-            (ROWS, VALUES, 10 * CATEGORIES),
-        ]
-        columns = [feature_seconds(folder, *size) for size in sizes]
-        tenfold = " | ".join(f"Ten times the {what}" for what in ("rows", "values", "categories"))
-        heading = f"Milliseconds: mined; on demand | {ROWS:,} rows | {tenfold}"
+        columns = [feature_seconds(folder, *size) for size in SIZES]
+        heading = f"Milliseconds: mined; on demand | {HEADING}"
         table(heading, ([name, *(column[name] for column in columns)] for name in columns[0]))

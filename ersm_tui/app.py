@@ -83,8 +83,13 @@ class ErsmApp(App[None], inherit_bindings=False):
         self.panic(Text(traceback.format_exc()))
 
     @property
+    def has_input(self) -> bool:
+        """Whether some keys or clicks are still to be handled."""
+        return bool(self._held) or self._is_waking
+
+    @property
     def is_settled(self) -> bool:
-        return not (self._held or self._is_waking or self.worker.pending)
+        return not (self.has_input or self.worker.pending)
 
     async def on_resize(self, event: events.Resize) -> None:
         (self._loading or self.browser).size = event.size.width, event.size.height

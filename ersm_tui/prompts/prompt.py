@@ -61,10 +61,11 @@ class Picker(Prompt):
 
     def suggest(self, text: str) -> Listing:
         typed = text.casefold().strip()
+        words = typed.replace("(", " ").replace(")", " ").split()  # so that `mean(price)` finds the mean of price
         found = [
             (choice.name.casefold() != typed, not choice.name.casefold().startswith(typed), at)
             for at, choice in enumerate(self._choices)
-            if all(word in f"{choice.name} {choice.about} {choice.synonyms}".casefold() for word in typed.split())
+            if all(word in f"{choice.name} {choice.about} {choice.synonyms}".casefold() for word in words)
         ]
         rows = [Row(self._choices[at].name, aside=self._choices[at].about, value=str(at)) for *_, at in sorted(found)]
         return plain_listing(rows, self.hint if rows or not typed else "Nothing matches.")
