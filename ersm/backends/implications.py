@@ -24,7 +24,7 @@ def inclusions(context: Context, selected: BitMap, concepts: Array, cards: Array
     if not sources:
         return Ragged.from_lists([])
     shared = float(((cards / max(1, len(selected))) ** 2).sum())  # how many of the concepts two resources share
-    if (shared + _row_length(context) / 8) * _CELLS_A_SUSPECT > len(selected):
+    if sources * (shared + _row_length(context) / 8) * _CELLS_A_SUSPECT > len(concepts) * len(selected):
         return _by_matrix(selected, map(parts, concepts.tolist()), cards, sources)
     return _by_witnesses(context, concepts, cards, sources, parts)
 

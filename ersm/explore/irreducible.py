@@ -6,46 +6,51 @@ deepened step by step so that short views come first. Sets of gaps and of concep
 """
 
 from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
 
 from ersm.core import limits
+from ersm.core.arrays import Array
 from ersm.core.cancel import checkpoint
 from ersm.model.schema import Schema
 
+_GREEDY_VIEWS = 20
+
 
 def _bits(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
+    digits, at = bin(mask)[:1:-1], -1  # clearing bits one by one would copy a long mask for each
+    while (at := digits.find("1", at + 1)) >= 0:
+        yield at
 
 
-def irreducible_views(schema: Schema, gaps: list[set[int]], limit: int) -> tuple[list[list[int]], bool]:
-    """Up to `limit` views, and whether there may be more."""
-    if not gaps:
+def _masks(rows: Array) -> list[int]:
+    packed = np.packbits(np.ascontiguousarray(rows), axis=1, bitorder="little")
+    return [int.from_bytes(row, "little") for row in packed]
+
+
+def irreducible_views(schema: Schema, concepts: list[int], gaps: Array, limit: int) -> tuple[list[list[int]], bool]:
+    """Up to `limit` views, and whether there may be more. `gaps` has a row for each, of which `concepts` it holds."""
+    if not len(gaps):
         return [[]], False
-    gaps = sorted(gaps, key=len)
-    meets: dict[int, int] = {}
-    for number, gap in enumerate(gaps):
-        for concept in gap:
-            meets[concept] = meets.get(concept, 0) | 1 << number
+    gaps = gaps[np.argsort(gaps.sum(axis=1), kind="stable")]
+    meets = dict(zip(concepts, _masks(gaps.T), strict=True))
     beyond_parents = dict(meets)
     if not schema.is_flat:
         for concept in meets:
             for parent in schema.parents[concept].tolist():
                 beyond_parents[concept] &= ~meets.get(parent, 0)
-    concepts = sorted((concept for concept in meets if beyond_parents[concept]), key=schema.names.__getitem__)
-    members = [0] * len(gaps)
-    for position, concept in enumerate(concepts):
-        for number in _bits(meets[concept]):
-            members[number] |= 1 << position
+    places = [at for at, concept in enumerate(concepts) if beyond_parents[concept]]
+    places.sort(key=lambda at: schema.names[concepts[at]])
+    useful = [concepts[at] for at in places]
 
-    search = _Search(members, [meets[c] for c in concepts], [beyond_parents[c] for c in concepts])
+    search = _Search(_masks(gaps[:, places]), [meets[c] for c in useful], [beyond_parents[c] for c in useful])
     views: list[list[int]] = []
     for view in search.views():
         if len(views) == limit:
             return views, True
-        views.append([concepts[position] for position in view])
-    return views, search.steps > limits.VIEW_SEARCH_STEPS
+        views.append([useful[position] for position in view])
+    return views, search.is_cut
 
 
 class _Search:
@@ -53,14 +58,22 @@ class _Search:
         self._members, self._meets, self._beyond_parents = members, meets, beyond_parents
         self._all_gaps, self._all_concepts = (1 << len(members)) - 1, (1 << len(meets)) - 1
         self._has_longer = True
-        self.steps = 0
+        self._steps = 0
+        self.is_cut = False
 
     def views(self) -> Iterator[list[int]]:
-        length = self._survey(self._all_gaps, self._all_concepts)[0]
-        while self._has_longer and self.steps <= limits.VIEW_SEARCH_STEPS:
+        """Short ones first. Where even the shortest are out of reach, as for one row of a wide table, some others."""
+        length, has_any = self._survey(self._all_gaps, self._all_concepts)[0], False
+        while self._has_longer and not self.is_cut:
             self._has_longer = False
-            yield from self._views_of(length)
+            for view in self._views_up_to(length):
+                if len(view) == length:
+                    has_any = True
+                    yield view
             length += 1
+        if self.is_cut and not has_any:
+            self._steps = limits.VIEW_SEARCH_STEPS // 2
+            yield from islice(self._views_up_to(len(self._meets), is_greedy=True), _GREEDY_VIEWS)
 
     def _survey(self, unmet: int, allowed: int) -> tuple[int, int]:
         """At least how many more concepts are needed, and the fewest choices that any one gap leaves."""
@@ -71,23 +84,26 @@ class _Search:
                 needed, used = needed + 1, used | options
             if options.bit_count() < choices.bit_count():
                 choices = options
-        self.steps += 1 + unmet.bit_count() // 16
+        self._steps += 1 + unmet.bit_count() // 16
+        self.is_cut |= self._steps > limits.VIEW_SEARCH_STEPS
         return needed, choices
 
-    def _views_of(self, length: int) -> Iterator[list[int]]:
+    def _views_up_to(self, length: int, is_greedy: bool = False) -> Iterator[list[int]]:
         stack: list[tuple[list[int], list[int], int, int]] = [([], [], self._all_gaps, self._all_concepts)]
-        while stack and self.steps <= limits.VIEW_SEARCH_STEPS:
+        while stack and self._steps <= limits.VIEW_SEARCH_STEPS:
             checkpoint()
             view, critical, unmet, allowed = stack.pop()
             if not unmet:
-                if len(view) == length:
-                    yield view
+                yield view
                 continue
             needed, choices = self._survey(unmet, allowed)
             if choices and len(view) + needed > length:
                 self._has_longer = True
                 continue
-            for concept in reversed(list(_bits(choices))):
+            order = list(_bits(choices))
+            if is_greedy:
+                order.sort(key=lambda concept: -(self._meets[concept] & unmet).bit_count())
+            for concept in reversed(order):
                 meets = self._meets[concept]
                 still = [gaps & ~meets for gaps in critical] + [self._beyond_parents[concept] & unmet]
                 if all(still):

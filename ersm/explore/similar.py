@@ -1,18 +1,20 @@
 """The resources nearest to one, by the Jaccard distance of their concepts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ersm.backends.protocols import Resource
-from ersm.core.arrays import integers
+from ersm.core.arrays import chunks, integers
 from ersm.core.errors import ErsmError
 from ersm.core.results import Record, Result, table_lines
 from ersm.explore.identity import Identity
 from ersm.explore.space import Space
-from ersm.model.scope import Named, opposite
+from ersm.model.scope import Named, any_of, opposite
+
+_FETCHED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,17 @@ class Similar(list[Neighbour], Result):
         """Of the texts that `described` gives. Where ids say little, a column such as a film's title goes with them."""
         return ["id", *([self._name_column] if self._name_column else []), "dist", "difference"]
 
-    def described(self, neighbour: Neighbour) -> tuple[Resource, list[str]]:
-        """A neighbour's resource, and its texts for a person to read."""
+    def described(self, neighbours: Sequence[Neighbour]) -> Iterator[tuple[Resource, list[str]]]:
+        """Each one's resource, and its texts for a person to read."""
         home = self.origin.lattice.whole
-        space = home.search([home.parser.resource_term(neighbour.id)])
-        (resource,) = space.top(1)
-        name = [resource.cells[self._name_column]] if self._name_column else []
-        return resource, [neighbour.id, *name, f"{neighbour.dist:.3f}", self._difference(space)]
+        for batch in chunks(len(neighbours), _FETCHED_AT_ONCE):
+            named = home.counts.within((any_of([Named(frozenset(each.id for each in neighbours[batch]))]),))
+            resources = {resource.id: resource for page in named.pages((), 0, None, None) for resource in page}
+            for neighbour in neighbours[batch]:
+                if resource := resources.get(neighbour.id):  # a live table may have lost it
+                    space = home.search([home.parser.resource_term(neighbour.id)])
+                    name = [resource.cells[self._name_column]] if self._name_column else []
+                    yield resource, [neighbour.id, *name, f"{neighbour.dist:.3f}", self._difference(space)]
 
     def _difference(self, other: Space) -> str:
         """What a neighbour has that the origin lacks; and what it lacks, unless another value already says so."""
@@ -63,7 +69,7 @@ class Similar(list[Neighbour], Result):
         return "  ".join(f"{sign} {_first_few(names)}" for sign, names in sides) or "the same concepts"
 
     def lines(self, limit: int | None = None) -> Iterable[str]:
-        return table_lines(self.titles, [self.described(neighbour)[1] for neighbour in self[:limit]])
+        return table_lines(self.titles, [texts for _, texts in self.described(self[:limit])])
 
 
 def _first_few(names: list[str], shown: int = 4) -> str:

@@ -142,8 +142,13 @@ class Space:
         views = Views()
         if self.card:
             above, schema = self.backend.predecessors(np.array([self.number])).items, self.lattice.schema
-            gaps = [set(self.intent).difference(intent) for intent in self.backend.intents(above).tolist()]
-            found, views.truncated = irreducible_views(schema, gaps, limit)
+            place_of, gaps = np.zeros(len(schema), np.intp), np.ones((len(above), len(self.intent)), bool)
+            place_of[list(self.intent)] = np.arange(len(self.intent))
+            for batch in chunks(len(above), _BATCH):
+                checkpoint()
+                intents = self.backend.intents(above[batch])
+                gaps[batch.start + intents.owners(), place_of[intents.items]] = False
+            found, views.truncated = irreducible_views(schema, list(self.intent), gaps, limit)
             named = [tuple(sorted(schema.names[concept] for concept in view)) for view in found]
             views.extend(sorted(named, key=lambda view: (len(view), view)))
         return views

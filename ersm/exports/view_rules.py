@@ -79,5 +79,7 @@ def _irreducible_views(
 
 def _views_meeting(schema: Schema, gaps: Gaps) -> list[list[int]] | None:
     """Short ones first, and then by name. None if they are too many."""
-    views, is_cut = irreducible_views(schema, list(map(set, gaps)), limits.IRREDUCIBLE_VIEWS)
+    concepts = sorted(set().union(*gaps))
+    holds = np.array([[concept in gap for concept in concepts] for gap in map(set, gaps)], bool)
+    views, is_cut = irreducible_views(schema, concepts, holds, limits.IRREDUCIBLE_VIEWS)
     return None if is_cut else sorted(views, key=lambda view: (len(view), sorted(schema.names[c] for c in view)))

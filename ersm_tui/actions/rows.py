@@ -45,7 +45,7 @@ class SimilarPage(Tab):
         similar = self._similar(state)
 
         def make(start: int, stop: int) -> list[Row]:
-            described = map(similar.described, similar[start:stop])
+            described = similar.described(similar[start:stop])
             return [Row(resource.id, cells=texts, resource=resource) for resource, texts in described]
 
         caption = (

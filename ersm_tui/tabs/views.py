@@ -67,7 +67,7 @@ def _listing(state: Exploration) -> Listing:
     sections = [
         heading("Closed view: all they share"),
         fixed(*shared or [Row("nothing", "dim")]),
-        heading("Irreducible views: the shortest ways here"),
+        heading("Irreducible views: short ways here"),
         Section(len(views), lambda start, stop: map(view_row, views[start:stop])),
     ]
     cut = f"… cut at {counted(len(views), 'view')}"

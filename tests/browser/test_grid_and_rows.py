@@ -26,7 +26,7 @@ async def test_sorting_shares_and_differences():
         assert labels(b, "Adelie", "Chinstrap", "Gentoo") == ["Chinstrap", "Gentoo", "Adelie"]
         await b.press("%")
         assert b.line("Gentoo  ").translate(UNSHADED).split()[1:3] == [f"{34 / 124:.1%}", "(34)"]
-        await b.press("%", "%", "%", "v", "=median body", "enter", "h", "h", "D", "l", "l", "D")
+        await b.press("%", "%", "%", "v", "=median(body_mass_g)", "enter", "h", "h", "D", "l", "l", "D")
         medians = FRAME[FRAME.species == "Gentoo"].groupby("year").body_mass_g.median()
         assert "2009 − 2007" in b.text and b.line("Gentoo  ").endswith(f" {medians[2009] - medians[2007]:+.0f}")
         screen = await b.press("/", "=year!=2009", "enter")  # the column that was subtracted is gone
