@@ -12,6 +12,7 @@ import ersm
 from ersm.backends import bitmaps, implications, patterns
 from ersm.backends.mined import MinedBackend
 from ersm.core import limits
+from ersm.explore import irreducible
 from ersm.index import store
 from ersm.kernels import Kernel
 from ersm.mining import buffers, layout, miner, runner, scout
@@ -49,28 +50,6 @@ def kernel(request, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.parametrize("seed", range(30))
-def test_a_search_for_views_that_is_cut_still_gives_some(seed, monkeypatch):
-    oracle = random_oracle(seed)
-    lattice = ersm.open(oracle.document, epsilon=oracle.epsilon)
-    monkeypatch.setattr("ersm.explore.irreducible._Search._has_longer", property(lambda _: False, lambda *_: None), False)
-    monkeypatch.setattr("ersm.explore.irreducible._Search.is_cut", property(lambda _: True, lambda *_: None), False)
-    for space in oracle.spaces - {oracle.root}:
-        views = lattice.search(oracle.closed_view(space)).irreducible_views
-        assert views and views.truncated and set(views) <= oracle.irreducible_views(space)
-
-
-def test_one_row_of_a_wide_table_has_views():
-    cells = np.random.default_rng(0).integers(3, size=(3000, 150))
-    lattice = ersm.open((cells + 3 * np.arange(150)).tolist())
-    views = lattice.search((cells[0] + 3 * np.arange(150)).tolist()).irreducible_views
-    assert views and views.truncated
-    for view in views:
-        is_same = (cells == cells[0])[:, [int(name) // 3 for name in view]]
-        assert is_same.all(axis=1).sum() == 1
-        assert all(np.delete(is_same, at, axis=1).all(axis=1).sum() > 1 for at in range(len(view)))
-
-
 def test_saved_index(seed, kernel, tmp_path):
     oracle = random_oracle(seed)
     ersm.build(oracle.document, oracle.min_card, float(oracle.epsilon)).save(tmp_path / "l.idx")
@@ -284,3 +263,24 @@ def test_known_lattices_of_public_data(data):
         assert lattice.size == (int(row["spaces"]), int(row["edges"])), row
         if row in with_views:
             assert sum(len(space.irreducible_views) for space in lattice) == int(row["irreducible_views"]), row
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_search_for_views_that_is_cut_still_gives_some(seed, monkeypatch):
+    oracle = random_oracle(seed)
+    lattice = ersm.open(oracle.document, epsilon=oracle.epsilon)
+    monkeypatch.setattr(irreducible._Search, "is_cut", property(lambda _: True, lambda *_: None), raising=False)
+    for space in oracle.spaces - {oracle.root}:
+        views = lattice.search(oracle.closed_view(space)).irreducible_views
+        assert views and views.truncated and set(views) <= oracle.irreducible_views(space)
+
+
+def test_one_row_of_a_wide_table_has_views():
+    cells = np.random.default_rng(0).integers(3, size=(3000, 150))
+    lattice = ersm.open((cells + 3 * np.arange(150)).tolist())
+    views = lattice.search((cells[0] + 3 * np.arange(150)).tolist()).irreducible_views
+    assert views and views.truncated
+    for view in views:
+        is_same = (cells == cells[0])[:, [int(name) // 3 for name in view]]
+        assert is_same.all(axis=1).sum() == 1
+        assert all(np.delete(is_same, at, axis=1).all(axis=1).sum() > 1 for at in range(len(view)))
