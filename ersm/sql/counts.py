@@ -170,9 +170,9 @@ class SqlCounts:
         tally.cards[held], tally.weights[held] = tally.card, tally.weight
         return tally
 
-    def implications(self, label: Label, candidates: Array, tally: Tally) -> Ragged:
+    def implications(self, label: Label, candidates: Array, tally: Tally, sources: int) -> Ragged:
         if rows := self._small.around(label):
-            return rows.implications(label, candidates, rows.tally(label))
+            return rows.implications(label, candidates, rows.tally(label), sources)
         wider = (pairs for old, pairs in self._proven.items() if (tally.cards[list(old)] == tally.card).all())
         known = set[tuple[int, int]]().union(*wider)
         proven = set(known)
@@ -180,7 +180,7 @@ class SqlCounts:
         implied = Inclusions(self.relation, self.concepts, samples, tally, proven).among(candidates)
         if proven - known:
             self._proven[label] = proven - known
-        return implied
+        return implied.take(np.arange(sources))
 
     def _grouped(
         self, label: Label, keys: Sequence[str], more: Sequence[str] = ()

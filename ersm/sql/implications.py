@@ -83,7 +83,7 @@ class Inclusions:
         cards, sample_tally = self.tally.cards, sample.rows.tally(sample.label)
         is_seen = sample_tally.cards[candidates] > 0
         seen = candidates[is_seen]
-        implied = sample.rows.implications(sample.label, seen, sample_tally)
+        implied = sample.rows.implications(sample.label, seen, sample_tally, len(seen))
         pairs = np.column_stack([seen[implied.owners()], seen[implied.items]])
         pairs = pairs[cards[pairs[:, 1]] >= cards[pairs[:, 0]]]
         is_settled = sample_tally.cards[pairs[:, 0]] >= cards[pairs[:, 0]]  # all of the source's rows were fetched
