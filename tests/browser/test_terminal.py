@@ -48,7 +48,11 @@ def test_control_z_suspends_and_the_screen_comes_back():
     with Terminal([sys.executable, "-m", "ersm_tui", BOOKS]) as terminal:
         terminal.wait_for("6 of 6")
         terminal.send("\x1a")
-        assert os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WUNTRACED)[1])
+        for _ in range(600):
+            terminal.settle(0.1)  # a program cannot stop while its output waits to be read
+            if status := os.waitpid(terminal.process.pid, os.WUNTRACED | os.WNOHANG)[1]:
+                break
+        assert os.WIFSTOPPED(status)
         terminal.settle(0.1)
         assert terminal.is_restored
         terminal.clear()
