@@ -12,13 +12,13 @@ from ersm.backends.protocols import Counts
 from ersm.core.errors import ErsmError
 from ersm.core.notes import caveats_among
 from ersm.diagram.diagram import Diagram
+from ersm.explore.columns import ColumnConcepts
 from ersm.explore.expressions import pandas_expression, sql_where, tests_of
 from ersm.explore.lookups import matching_names, text_matches
 from ersm.explore.navigator import Navigator
 from ersm.explore.similar import Similar, similar_resources
 from ersm.explore.space import Space
 from ersm.explore.vocabulary import LISTED
-from ersm.findings.columns import ColumnConcepts
 from ersm.findings.comparing import compare
 from ersm.findings.comparison import Comparison
 from ersm.findings.ranking import Findings, RankOptions, find_ignored, rank

@@ -8,8 +8,8 @@ from ersm.backends.protocols import Counts
 from ersm.core.arrays import Array
 from ersm.core.errors import ErsmError
 from ersm.core.text import tidy
+from ersm.explore.columns import ColumnConcepts
 from ersm.explore.space import Space
-from ersm.findings.columns import ColumnConcepts
 from ersm.findings.comparison import Comparison, ConceptDifference, MeasureDifference, Side, defining_concepts
 from ersm.model.scope import Has, Scope, any_of, not_all_of
 from ersm.model.variable import SquaredDeviation, can_be_squared

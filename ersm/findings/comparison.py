@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ersm.backends.protocols import Label
 from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, rounded_text, share_text
+from ersm.explore.columns import ColumnConcepts
 from ersm.explore.space import Space
-from ersm.findings.columns import ColumnConcepts
 from ersm.model.scope import Has, any_of
 from ersm.stats.inference import SIGNIFICANT
 

@@ -8,8 +8,8 @@ from functools import reduce
 import numpy as np
 
 from ersm.core.arrays import Array
+from ersm.explore.columns import ColumnConcepts
 from ersm.findings.choosing import Choice
-from ersm.findings.columns import ColumnConcepts
 from ersm.findings.terms import Term
 from ersm.model.scope import Between, Has
 from ersm.sql.regrouping import Regrouping

@@ -15,8 +15,8 @@ from ersm.core.arrays import Array
 from ersm.core.errors import LimitError
 from ersm.core.progress import reported_as
 from ersm.core.text import counted
+from ersm.explore.columns import ColumnConcepts
 from ersm.findings.choosing import Choice, Chooser, is_near, tie_numbers
-from ersm.findings.columns import ColumnConcepts
 from ersm.findings.overlaps import Overlaps
 from ersm.sql.regrouping import Regrouping
 

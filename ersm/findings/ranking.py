@@ -15,9 +15,9 @@ from ersm.core.arrays import Array
 from ersm.core.errors import DatabaseError, ErsmError, LimitError, TooManyRows
 from ersm.core.results import Record, Result, table_lines
 from ersm.core.text import counted, tidy
+from ersm.explore.columns import ColumnConcepts
 from ersm.explore.space import Owner, Space
 from ersm.findings.choosing import Choice, Chooser, deepening
-from ersm.findings.columns import ColumnConcepts
 from ersm.findings.population import Population
 from ersm.findings.target import Target
 from ersm.findings.terms import Terms

@@ -11,8 +11,8 @@ import numpy as np
 from ersm.backends.protocols import Backend
 from ersm.core.arrays import NOTHING, Array, integers
 from ersm.core.errors import ErsmError
+from ersm.explore.columns import ColumnConcepts
 from ersm.explore.space import Owner, Space, Spaces
-from ersm.findings.columns import ColumnConcepts
 from ersm.findings.population import Effect, Population
 from ersm.model.names import Concept, find_column, quoted, require_column, unquoted
 from ersm.model.scope import Has, any_of

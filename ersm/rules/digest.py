@@ -9,7 +9,7 @@ import numpy as np
 from ersm.core.arrays import Array, chunks, distinct
 from ersm.core.progress import report
 from ersm.core.text import counted
-from ersm.findings.columns import ColumnConcepts
+from ersm.explore.columns import ColumnConcepts
 from ersm.rules.items import Items
 from ersm.rules.table import RuleTable
 
