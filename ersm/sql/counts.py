@@ -34,7 +34,7 @@ from ersm.sql.sample import KeptSamples, Samples, SmallSelections
 from ersm.sql.tally import count_concepts, tally_on_opening
 from ersm.sql.where import confirmed_where
 
-_FEW_PAGES = 10
+_FEW_PAGES = 10  # in a selection of no more, a page is not sought among the first rows of the table
 _MOST_CHOICES = 8  # a filter that more concepts can pass spares less than it costs
 
 

@@ -2,6 +2,7 @@
 
 The first fetches a few rows, which refute nearly every inclusion, or settle all of them where there are no more rows.
 On a file, where the first rows were too much alike, a sample from all over it follows.
+Where scans are costly, the sample of a wider selection is tried before either.
 The next groups the selection by the candidates that are left, and asks what all rows of a group share:
 by BIT_AND of a mask, or for a column of many candidates by its least and greatest cell.
 Two cells cannot prove an inclusion unless they are equal, so a last one may have to settle some by masks.
