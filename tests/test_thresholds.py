@@ -11,6 +11,7 @@ import ersm
 from ersm.core import limits
 from ersm.core.cancel import Cancellation
 from ersm.core.errors import Cancelled
+from ersm.mining import auto
 from ersm.mining.miner import Miner
 from tests.conftest import run_process
 
@@ -26,6 +27,8 @@ def test_auto_is_the_lowest_threshold_that_fits(seed, monkeypatch):
         for _ in range(rng.choice([60, 900]))
     ]
     monkeypatch.setattr(limits, "AUTO_SPACES", budget := rng.choice([30, 300, 3000]))
+    monkeypatch.setattr(auto, "_LONG_SAMPLE", rng.choice([200, 100_000]))
+    monkeypatch.setattr(auto, "_SAMPLED_MIN_CARD", rng.choice([8, 400]))
     lattice = ersm.build(rows)
     direct = ersm.build(rows, lattice.min_card)
     assert lattice.size == direct.size and len(lattice) <= budget

@@ -5,8 +5,7 @@ it fits. They decide only how long this takes: the answer is exact. A lattice's 
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +27,7 @@ _LONGEST_STEP = 3  # a threshold falls by at most this factor from one probe to 
 _DENSE = 20  # probes serve for thresholds over one in so many resources; lower down, the spaces grow in jumps
 _SMALL = 10
 _SAMPLE, _SAMPLED_MIN_CARD = 8000, 400  # so many resources, at so high a threshold, predict the whole
+_LONG_SAMPLE = 100_000  # and so many at a quarter of it
 
 
 class _Probe(NamedTuple):
@@ -38,7 +38,7 @@ class _Probe(NamedTuple):
     load: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Auto:
     context: Context
     spaces: int
@@ -47,6 +47,7 @@ class Auto:
     memory: int
     runner: Runner
     listener: Listener
+    _kept_rows: tuple[int, RootRows] | None = None  # with the threshold from which they serve
 
     def lowest_fitting(self) -> tuple[Miner, int]:
         """A finished search, and the threshold, no lower than its own."""
@@ -91,22 +92,30 @@ class Auto:
 
     def _aim_by_sampling(self) -> tuple[int, int]:
         """The same, from a sample of the lattice."""
-        probe = self._probe(Miner(self._all_rows, self.floor, self.memory, self.runner, is_sample=True), _SAMPLED_RUN)
+        if (scale := _LONG_SAMPLE / len(self.context)) < 0.25:
+            fewer = replace(
+                self, context=_sample(self.context, scale), floor=math.ceil(self.floor * scale), _kept_rows=None
+            )
+            min_card, high = fewer._aim_by_sampling()
+            if min_card >= _SAMPLED_MIN_CARD / 4:
+                return max(self.floor, math.floor(min_card / scale)), math.ceil(high / scale)
+        miner = Miner(self._rows_for(self.floor), self.floor, self.memory, self.runner, is_sample=True)
+        probe = self._probe(miner, _SAMPLED_RUN)
         high = _lowest_keeping(probe.cards, len(probe.cards) // 4)
         # Where the spaces have all but stopped growing, a sample finds many of them twice.
         if probe.min_card < _SMALL and np.count_nonzero(probe.cards >= 2 * probe.min_card) > 0.6 * len(probe.cards):
             return self.floor, high
         return max(self.floor, probe.min_card - 1 if probe.load < 1.1 else probe.min_card), high
 
-    @cached_property
-    def _all_rows(self) -> RootRows:
-        return rows_to_mine(self.context, self.floor, self.runner)
-
     def _rows_for(self, min_card: int) -> RootRows:
-        """Rows of few concepts merge, which repays making them anew."""
-        if self._concepts_from(min_card) > MASK_BITS or len(self.context) < _SAMPLE:
-            return self._all_rows
-        return rows_to_mine(self.context, min_card, self.runner)
+        """Rows of few concepts merge, which repays making them anew. Others are kept for the next search."""
+        is_long = len(self.context) >= _SAMPLE
+        if is_long and self._concepts_from(min_card) <= MASK_BITS:
+            return rows_to_mine(self.context, min_card, self.runner)
+        if self._kept_rows is None or self._kept_rows[0] > min_card:
+            lowest = max(self.floor, min_card * 3 // 4) if is_long else self.floor
+            self._kept_rows = lowest, rows_to_mine(self.context, lowest, self.runner)
+        return self._kept_rows[1]
 
     def _probe(self, miner: Miner, most_load: float) -> _Probe:
         """What a search finds from the lowest threshold at which it has at most this load."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ersm.core.arrays import Array, Ragged, narrowed
 from ersm.core.errors import ErsmError
+from ersm.core.progress import report
 from ersm.core.text import unique_names
 from ersm.model.categorization import Taggings, categorize
 from ersm.model.context import Block, Column, Context, disjoint, id_column, with_ancestors
@@ -38,6 +39,7 @@ class ContextDraft:
         count = len(self.positions)
         if not count:
             raise no_resources(name)
+        report("placing the resources")
         schema = self.builder.finish()
         blocks = with_ancestors(self.blocks, schema)
         votes = None

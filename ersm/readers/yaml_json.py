@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ersm.core import limits
+from ersm.core.cancel import checkpoint
 from ersm.core.errors import ErsmError, LimitError
 from ersm.options import FilePath
 
@@ -27,7 +28,12 @@ def load_yaml(text: str, name: str) -> Any:
     return yaml_loader.load(text, name)
 
 
-_JSON = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=str, parse_int=str, parse_constant=str)
+def _object(entries: list[tuple[str, Any]]) -> Pairs:
+    checkpoint()  # a call of Python also lets other threads run, and Ctrl-C through
+    return Pairs(entries)
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_object, parse_float=str, parse_int=str, parse_constant=str)
 
 
 def load_json(text: str, name: str, first_line: int = 1) -> Any:

@@ -10,6 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import ersm
+from ersm.core.cancel import Cancellation
+from ersm.core.errors import Cancelled
+from ersm.core.progress import reporting_to
 from tests.conftest import SAMPLES, run
 from tests.readers.support import ORDERS, context_of, named_views, notes_of, refused, views
 
@@ -163,6 +166,8 @@ def test_a_cover_sheet_and_a_title_are_passed(tmp_path):
         ("a.jsonl", '{"a": 1}\n{"a": 2}\n3\n', "record 3"),
         ("a.jsonl", '{"a": 1}\n{"a": 2, "a": 3}\n', "'a' comes twice"),
         ("a.yaml", "resources:\n  a: [b\n", "line 3"),
+        ("a.yaml", "resources:\n  a: &x [*x]\n", "line 2: the alias"),
+        ("a.yaml", "resources: {a: [b]}\n---\nresources: {c: [b]}\n", "line 2: another document"),
         ("a.yaml", "resource: {a: [b]}", "unknown key 'resource'"),
         ("a.yaml", "resources: {a: {weight: -1}}", "resource 'a'"),
         ("a.cxt", "B\n\n1\n2\n\nr\na\nb\nX\n", "line 9"),
@@ -186,3 +191,15 @@ def test_every_sample_builds():
     for path in [*SAMPLES.glob("*.*"), SAMPLES / "photos/tags.csv"]:
         if path.suffix != ".md" and path.name != "penguins.csv":
             assert len(ersm.build(path)) > len(context_of(path)) / 2, path
+
+
+def test_a_long_yaml_file_can_be_cancelled_while_it_is_parsed(file):
+    path = file("resources:\n" + "".join(f"  r{at}: [a, b]\n" for at in range(30_000)) + "  broken: [\n", "a.yaml")
+    cancellation = Cancellation()
+
+    def cancel_halfway(task, fraction):
+        if 0.3 < (fraction or 0) < 0.9:
+            cancellation.cancel()
+
+    with cancellation.watching(), reporting_to(cancel_halfway), pytest.raises(Cancelled):
+        ersm.open(path)

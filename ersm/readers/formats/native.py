@@ -11,6 +11,7 @@ import numpy as np
 from ersm.core import limits
 from ersm.core.errors import ErsmError, LimitError
 from ersm.core.exact import parse_weight
+from ersm.core.progress import report
 from ersm.model.categorization import Taggings
 from ersm.model.names import Concept
 from ersm.model.schema import SchemaBuilder
@@ -101,6 +102,8 @@ def read_native(document: Any, name: str) -> ContextDraft:
 
     ids, weights, taggings = [], [], []
     for number, (key, entry) in enumerate(_resources(fields.get("resources"), name)):
+        if not number % 4096:
+            report("reading")
         where = f"{name}: resource {key!r}"
         ids.append(key)
         weight = entry.get("weight", "1")

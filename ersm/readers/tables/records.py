@@ -70,6 +70,7 @@ def read_records(records: Iterable[Any], name: str) -> TextTable:
             report("reading")
 
     def cells(key: str) -> Cells:
+        report("reading the columns")
         rows, values = columns[key]
         if len(repeats := np.flatnonzero(np.diff(rows) == 0)):
             raise ErsmError(f"{name}, record {rows[repeats[0]] + 1}: the field {key!r} comes twice")
