@@ -5,10 +5,12 @@ import os
 import random
 from fractions import Fraction
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 import ersm
+from ersm.core.arrays import Texts
 from tests.conftest import BOOKS, refusal, require, run, run_json
 from tests.sql.databases import ENGINES, SERVER_VARIABLES, database_at
 
@@ -138,3 +140,9 @@ def test_the_commands(tmp_path):
     assert "--id title" in refusal("similar", *films, "heat")
     (tmp_path / "names.txt").write_text("x\ny\n")
     assert "none of the list's names" in refusal("search", BOOKS, "listed", "--list", tmp_path / "names.txt")
+
+
+@pytest.mark.parametrize("odd", ["", "é\n", "a\0b"])
+def test_many_texts_come_back_as_they_were(odd):
+    texts = [odd, *(f"ß{at}" * (at % 3) for at in range(2000)), odd]
+    assert Texts.of(texts).tolist() == texts and Texts.of(texts).take(np.arange(1, 1500)) == texts[1:1500]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from pyroaring import BitMap
 
 from ersm.backends.extents import Extents, bitmap_of
-from ersm.core.arrays import Array, integers, text_codes
+from ersm.core.arrays import Array, distinct, integers, spans, text_codes
 from ersm.model.context import Context
 from ersm.model.scope import Between, Clause, Has, Test, TextTest
 
@@ -23,6 +23,7 @@ class ContextLookup:
         self._columns = {column.name: column for column in context.columns}
         self.id_column = context.ids.name if context.ids and context.ids.name in self._columns else None
         self._texts = lru_cache(32)(lambda column: self._columns[column].values.tolist())
+        self._folded = lru_cache(32)(lambda column: list(map(str.casefold, self._texts(column))))
         self.passing = lru_cache(64)(self._passing)
 
     def _passing(self, test: Test) -> BitMap:
@@ -38,7 +39,7 @@ class ContextLookup:
         if isinstance(test, Between | TextTest):
             column = self._columns[test.column]
             if isinstance(test, TextTest):
-                by_value = test.matches(self._texts(test.column))
+                by_value = test.matches(self._texts(test.column), self._folded(test.column))
             else:
                 assert column.numbers is not None, "only columns of numbers or dates are compared"
                 by_value = test.matches(column.numbers)
@@ -50,30 +51,38 @@ class ContextLookup:
         return self._context.names(np.arange(len(self._context)))
 
     @cached_property
-    def _by_lowered(self) -> dict[str, list[int]]:
-        """The resources by their names in lower case."""
-        found: dict[str, list[int]] = {}
-        for number, name in enumerate(map(str.lower, self._names)):
-            found.setdefault(name, []).append(number)
-        return found
+    def _lowered(self) -> list[str]:
+        return list(map(str.lower, self._names))
+
+    @cached_property
+    def _by_hash(self) -> tuple[Array, Array]:
+        """The hashes of the names in lower case, sorted, and the resource of each. A dict is far slower to make."""
+        hashes = integers(map(hash, self._lowered))
+        order = np.argsort(hashes)
+        return hashes[order], order
+
+    def _named_in_any_case(self, names: Collection[str]) -> list[int]:
+        wanted, (hashes, resources) = set(map(str.lower, names)), self._by_hash
+        keys = distinct(integers(map(hash, wanted)))
+        firsts = hashes.searchsorted(keys)
+        suspects = resources[spans(firsts, hashes.searchsorted(keys, side="right") - firsts)]
+        return [number for number in suspects.tolist() if self._lowered[number] in wanted]
 
     def _numbers_of(self, names: Collection[str]) -> Array:
         if self._context.ids is None:
             rows = integers(int(name) for name in names if name.isascii() and name.isdigit() and len(name) < 16)
             return np.flatnonzero(np.isin(self._context.positions[:], rows))
-        return integers(n for name in names for n in self._by_lowered.get(name.lower(), ()) if self._names[n] == name)
+        exact = set(names)
+        return integers(number for number in self._named_in_any_case(names) if self._names[number] in exact)
 
     def spellings(self, names: Collection[str]) -> list[str]:
         if self._context.ids is None:
             return self._context.names(self._numbers_of(names))
-        return list({self._names[number] for name in names for number in self._by_lowered.get(name.lower(), ())})
+        return list({self._names[number] for number in self._named_in_any_case(names)})
 
     def names(self, containing: str, limit: int) -> list[str]:
         text = containing.lower()
-        found = (
-            self._names[number] for name, numbers in self._by_lowered.items() if text in name for number in numbers
-        )
-        return list(islice(found, limit))
+        return list(islice(compress(self._names, (text in name for name in self._lowered)), limit))
 
     def values(self, column: str, limit: int) -> list[str]:
         return list(islice(filter(None, self._texts(column)), limit))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 NOTHING: Array = np.empty(0, np.int64)
+_MANY_TEXTS = 500
 _CACHED_ITEMS = 1 << 16
 MASK_BITS = 62  # a mask stays positive in a signed 64-bit integer, in numba and in SQL alike
 _DENSE_KEYS = 8  # with no more possible keys than this for each one given, a table is faster than a sort
@@ -191,5 +192,8 @@ class Texts:
         return Texts(self.encoded.take(rows)).tolist()
 
     def tolist(self) -> list[str]:
-        data = np.asarray(self.encoded.items).tobytes()
+        items = np.asarray(self.encoded.items)
+        if len(self) > _MANY_TEXTS and items.all():  # with a NUL between them, one call decodes them all
+            return np.insert(items, np.asarray(self.encoded.starts[1:-1], np.intp), 0).tobytes().decode().split("\0")
+        data = items.tobytes()
         return [data[start:end].decode() for start, end in pairwise(np.asarray(self.encoded.starts).tolist())]

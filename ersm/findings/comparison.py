@@ -168,8 +168,10 @@ class Comparison(Result):
     def _opposite(self, number: int, listed: dict[int, ConceptDifference]) -> int | None:
         """The other value of a column that has two, which is the same difference seen from the other side."""
         column = self._columns.column_of(number)
-        values = self._columns.values[column].tolist() if column else []
-        if len(values) != 2 or not all(value in listed for value in values):
+        if not column or len(self._columns.values[column]) != 2:
+            return None
+        values = self._columns.values[column].tolist()
+        if not all(value in listed for value in values):
             return None
         first, second = (listed[value] for value in values)
         is_complement = (first.a + second.a, first.b + second.b) == (self.a.card, self.b.card)

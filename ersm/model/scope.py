@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
+from operator import contains
 
 import numpy as np
 
@@ -40,14 +42,17 @@ class TextTest:
     whole: bool
     any_case: bool = False
 
-    def matches(self, values: Sequence[str]) -> Array:
-        text = self.text.casefold()
-        if not self.whole:
-            found = (bool(value) and text in value.casefold() for value in values)
-        elif self.any_case:
-            found = (value.casefold() == text for value in values)
+    def matches(self, values: Sequence[str], folded: Sequence[str] | None = None) -> Array:
+        """`folded` holds the values' `casefold`, for a caller that keeps it."""
+        found: Iterable[bool]
+        if self.whole and not self.any_case:
+            found = map(self.text.__eq__, values)
         else:
-            found = (value == self.text for value in values)
+            text, cells = self.text.casefold(), map(str.casefold, values) if folded is None else folded
+            if self.whole:
+                found = map(text.__eq__, cells)
+            else:
+                found = map(contains, cells, repeat(text)) if text else map(bool, cells)
         return np.fromiter(found, bool, len(values))
 
 
