@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +83,14 @@ class Terms:
         self.selectors = self._selectors()
         self.count = len(self._all_tags) + sum(len(axis.terms) for axis in self._number_axes)
         self.atom_rows = self._atom_rows(is_wide)
-        self.term, self.holders = cache(self._term), cache(self._holders)
+        # A cached bound method would make a cycle, which keeps the rows in memory until the collector runs.
+        self._known_holders: dict[int, Array] = {}
+
+    def holders(self, term: int) -> Array:
+        """The rows that a term selects, as words of bits."""
+        if term not in self._known_holders:
+            self._known_holders[term] = self._holders(term)
+        return self._known_holders[term]
 
     def _unequal(self, tags: Array, cards: Array) -> Array:
         """Of concepts with the same rows, only the first by name can be in a finding."""
@@ -185,14 +191,13 @@ class Terms:
         axis = int(self.axis_selectors.searchsorted(term, side="right")) - 1
         return self._number_axes[axis - 2 - len(self._tags)], term - int(self.axis_selectors[axis])
 
-    def _term(self, term: int) -> Term:
+    def term(self, term: int) -> Term:
         if term <= len(self._tags):
             return self._concept_term(int(self._tags[term - 1]))
         axis, place = self._locate(term)
         return axis.terms[place]
 
     def _holders(self, term: int) -> Array:
-        """The rows that a term selects, as words of bits."""
         if term > len(self._tags):
             axis, place = self._locate(term)
             return as_words((axis.codes >= axis.selectors[place, 0]) & (axis.codes < axis.selectors[place, 1]))

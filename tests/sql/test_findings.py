@@ -1,5 +1,8 @@
 """Targets, `rank` and `compare` against brute force, on every engine."""
 
+import gc
+import weakref
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -7,6 +10,7 @@ import pytest
 
 import ersm
 from ersm.core import limits
+from ersm.findings.terms import Terms
 from ersm.sql import regrouping
 from ersm.sql.engines.base import SqlEngine
 from ersm.sql.engines.duckdb import DuckDB
@@ -95,3 +99,18 @@ def test_concepts_too_rare_to_be_findings_are_left_out_of_the_parts(target, low,
     assert ("code=c250",) in [f.view for f in expected]
     assert [(f.view, f.card) for f in found] == [(f.view, f.card) for f in expected]
     assert [(f.z, f.p) for f in found] == [pytest.approx((f.z, f.p)) for f in expected]
+
+
+@on("duckdb")
+def test_the_rows_of_a_part_are_freed_without_the_collector(database, live, monkeypatch):
+    rows = brute.random_rows(3) + brute.random_rows(13) + brute.random_rows(23)
+    lattice, alive, counted = live(database.load(brute.table_of(rows)), columns=brute.RULES), weakref.WeakSet(), []
+    names = Terms.names
+    monkeypatch.setattr(Terms, "names", lambda self: alive.add(self) or counted.append(len(alive)) or names(self))
+    monkeypatch.setattr(limits, "SQL_MERGED_CELLS", 3 * len(rows))
+    gc.disable()
+    try:
+        lattice.rank(lattice.root, "won", depth=2)
+    finally:
+        gc.enable()
+    assert len(counted) > 3 and set(counted) == {1}
