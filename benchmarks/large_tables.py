@@ -130,9 +130,8 @@ def spark(rows):
     try:
         database.execute(f"CREATE TABLE {name} AS SELECT {COLUMNS.format(*draws)} FROM RANGE(0, {rows}, 1, 4)")
         with database.connected() as session:
-            session.sql(
-                grouping_sets(name, FACETS, ["id < 100"], [1])
-            ).collect()  # so that neither side meets a cold JVM
+            warm_up = grouping_sets(name, FACETS, ["id < 100"], [1])  # so that neither side meets a cold JVM
+            session.sql(warm_up).collect()
             compare(rows, database.url, name, name, lambda sql: session.sql(sql).collect())
     finally:
         database.drop_all()

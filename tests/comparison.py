@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 
@@ -24,12 +25,24 @@ def compare(lattice, oracle, seed, samples=6):
             compare_space(found, oracle.at(1), space)
             same_spaces(lattice.maxsim(found, 0.9), oracle.at(1).maxsim(space, 0.9), oracle)
 
+    compare_implications(lattice, oracle, rng)
     a, (b, c) = rng.choice(oracle.concepts), rng.sample(oracle.concepts, 2)
     in_scope = (oracle.root - oracle.search([a])) & (oracle.search([b]) | oracle.search([c]))
     found = lattice.search(f"!{a}, {b}|{c}")
     assert found.card == len(in_scope)
     if in_scope:
         compare_space(found, oracle.only(in_scope), in_scope)
+
+
+def compare_implications(lattice, oracle, rng):
+    """What only some of the concepts imply, as a short list of steps asks."""
+    names, tally = lattice.schema.names, lattice.tally(lattice.root)
+    candidates = np.flatnonzero(tally.cards).tolist()
+    rng.shuffle(candidates)
+    sources = candidates[: 1 + len(candidates) // 3]
+    found = lattice.counts.implications((), np.array(candidates), tally, len(sources)).tolist()
+    expected = [oracle.intent(oracle.search([names[source]])) - {names[source]} for source in sources]
+    assert [{names[candidates[at]] for at in row} for row in found] == expected
 
 
 def some(spaces, count, rng):

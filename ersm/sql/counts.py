@@ -177,10 +177,10 @@ class SqlCounts:
         known = set[tuple[int, int]]().union(*wider)
         proven = set(known)
         samples = Samples(self.relation, self.concepts, self.selecting(label), label, tally, self._samples)
-        implied = Inclusions(self.relation, self.concepts, samples, tally, proven).among(candidates)
+        implied = Inclusions(self.relation, self.concepts, samples, tally, proven).among(candidates, sources)
         if proven - known:
             self._proven[label] = proven - known
-        return implied.take(np.arange(sources))
+        return implied
 
     def _grouped(
         self, label: Label, keys: Sequence[str], more: Sequence[str] = ()

@@ -66,29 +66,30 @@ class Inclusions:
     tally: Tally
     proven: set[tuple[int, int]]  # inclusions that are known to hold here; those that take a query are added
 
-    def among(self, candidates: Array) -> Ragged:
-        """For each candidate, the positions of the others that every selected row with it also has."""
+    def among(self, candidates: Array, sources: int) -> Ragged:
+        """For each of the first `sources` candidates, the positions of the others that all of its rows have."""
         if len(candidates) < 2:
-            return Ragged.from_pairs(NOTHING, NOTHING, len(candidates))
-        found = _Evidence(_as_array(set()), set(), candidates)
+            return Ragged.from_pairs(NOTHING, NOTHING, sources)
+        found = _Evidence(_as_array(set()), set(), candidates[:sources])
         for next_sample in (self._earlier_sample, self._first_rows, self._spread_sample):
             if (len(found.unseen) or found.suspects - self.proven) and (sample := next_sample(found, candidates)):
-                found = self._look_at(sample, candidates).narrowing(found)
+                found = self._look_at(sample, candidates, sources).narrowing(found)
         holding = self._verified(found.suspects, found.unseen, candidates)
         position_of = np.zeros(len(self.tally.cards), np.int64)
         position_of[candidates] = np.arange(len(candidates))
-        sources, targets = position_of[np.concatenate([found.settled, _as_array(holding)])].T
-        return Ragged.from_pairs(sources, targets, len(candidates))
+        owners, targets = position_of[np.concatenate([found.settled, _as_array(holding)])].T
+        return Ragged.from_pairs(owners, targets, sources)
 
-    def _look_at(self, sample: Sample, candidates: Array) -> _Evidence:
+    def _look_at(self, sample: Sample, candidates: Array, sources: int) -> _Evidence:
         cards, sample_tally = self.tally.cards, sample.rows.tally(sample.label)
         is_seen = sample_tally.cards[candidates] > 0
         seen = candidates[is_seen]
-        implied = sample.rows.implications(sample.label, seen, sample_tally, len(seen))
+        implied = sample.rows.implications(sample.label, seen, sample_tally, int(is_seen[:sources].sum()))
         pairs = np.column_stack([seen[implied.owners()], seen[implied.items]])
         pairs = pairs[cards[pairs[:, 1]] >= cards[pairs[:, 0]]]
         is_settled = sample_tally.cards[pairs[:, 0]] >= cards[pairs[:, 0]]  # all of the source's rows were fetched
-        return _Evidence(pairs[is_settled], {(x, y) for x, y in pairs[~is_settled].tolist()}, candidates[~is_seen])
+        unseen = candidates[:sources][~is_seen[:sources]]
+        return _Evidence(pairs[is_settled], {(x, y) for x, y in pairs[~is_settled].tolist()}, unseen)
 
     def _earlier_sample(self, found: _Evidence, candidates: Array) -> Sample | None:
         return self.samples.earlier(is_spread=True) or self.samples.earlier(is_spread=False)
