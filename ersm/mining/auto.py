@@ -63,7 +63,8 @@ class Auto:
                 min_card = max(too_low + 1, _extrapolate(_Probe(min_card, miner.cards, self._load(miner)), aim))
                 aim *= 2
             else:
-                too_low, high = max(min_card, lowest - 1), high if high > lowest else len(self.context) + 1
+                too_low = max(min_card, lowest - 1)
+                high = high if high > lowest else len(self.context) + 1
                 min_card = (too_low + high + 1) // 2
         return fitting, fitting.min_card
 
@@ -93,10 +94,8 @@ class Auto:
     def _aim_by_sampling(self) -> tuple[int, int]:
         """The same, from a sample of the lattice."""
         if (scale := _LONG_SAMPLE / len(self.context)) < 0.25:
-            fewer = replace(
-                self, context=_sample(self.context, scale), floor=math.ceil(self.floor * scale), _kept_rows=None
-            )
-            min_card, high = fewer._aim_by_sampling()
+            fewer, floor = _sample(self.context, scale), math.ceil(self.floor * scale)
+            min_card, high = replace(self, context=fewer, floor=floor, _kept_rows=None)._aim_by_sampling()
             if min_card >= _SAMPLED_MIN_CARD / 4:
                 return max(self.floor, math.floor(min_card / scale)), math.ceil(high / scale)
         miner = Miner(self._rows_for(self.floor), self.floor, self.memory, self.runner, is_sample=True)
@@ -105,7 +104,8 @@ class Auto:
         # Where the spaces have all but stopped growing, a sample finds many of them twice.
         if probe.min_card < _SMALL and np.count_nonzero(probe.cards >= 2 * probe.min_card) > 0.6 * len(probe.cards):
             return self.floor, high
-        return max(self.floor, probe.min_card - 1 if probe.load < 1.1 else probe.min_card), high
+        is_past_budget = probe.load >= 1.1  # else a threshold one lower makes the jump over it
+        return max(self.floor, probe.min_card if is_past_budget else probe.min_card - 1), high
 
     def _rows_for(self, min_card: int) -> RootRows:
         """Rows of few concepts merge, which repays making them anew. Others are kept for the next search."""
