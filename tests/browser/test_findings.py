@@ -130,7 +130,7 @@ async def test_a_target_that_does_not_vary_here_says_so():
 
 
 async def test_shorter_findings_show_during_the_search_and_stay_when_it_is_cancelled(monkeypatch):
-    choose, may_go_on = Chooser._choose, threading.Event()
+    choose, may_go_on = Chooser.choose, threading.Event()
 
     def slow(self, depth, least_z):
         while depth == 3 and not may_go_on.wait(0.01):
@@ -138,7 +138,7 @@ async def test_shorter_findings_show_during_the_search_and_stay_when_it_is_cance
         return choose(self, depth, least_z)
 
     shallow = ", ".join(ranked("--depth", "2")["findings"][0]["view"])
-    monkeypatch.setattr(Chooser, "_choose", slow)
+    monkeypatch.setattr(Chooser, "choose", slow)
     async with browsing(PENGUINS) as browser:
         browser.send(*MASS)
         await browser.until(lambda: "up to 2 terms; looking" in browser.text and "25%" in browser.text)
@@ -149,14 +149,14 @@ async def test_shorter_findings_show_during_the_search_and_stay_when_it_is_cance
 
 
 async def test_past_the_limit_what_was_found_stays_with_the_reason(monkeypatch, tmp_path):
-    choose = Chooser._choose
+    choose = Chooser.choose
 
     def limited(self, depth, least_z):
         if depth == 3:
             monkeypatch.setattr(limits, "RANK_STEPS", 0)
         return choose(self, depth, least_z)
 
-    monkeypatch.setattr(Chooser, "_choose", limited)
+    monkeypatch.setattr(Chooser, "choose", limited)
     async with browsing(PENGUINS) as browser:
         await browser.press(*MASS)
         assert "The longer search stopped: ranking would" in browser.text

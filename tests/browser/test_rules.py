@@ -1,6 +1,7 @@
 """The Rules tab, by keys."""
 
 import json
+import random
 
 import ersm
 from tests.browser.driver import browsing
@@ -72,3 +73,13 @@ async def test_what_leads_to_a_concept_that_is_typed():
         assert "Nothing matches" in await b.press("7", "R", "=zzzz", "enter")
         assert "What leads to island=Dream" in await b.press("ctrl+u", "=drea", "enter")
         assert "What leads to species," in await b.press("1", "R")
+
+
+async def test_a_search_that_gave_up_does_not_say_that_no_rule_holds(monkeypatch, tmp_path):
+    rng = random.Random(0)
+    rows = "".join(",".join(rng.choice("xyz") for _ in range(12)) + "\n" for _ in range(3000))
+    (tmp_path / "t.csv").write_text(",".join("abcdefghijkl") + "\n" + rows)
+    monkeypatch.setattr("ersm.rules.strongest._FIRST_SCREEN_SHARE", 1e-6)
+    async with browsing(tmp_path / "t.csv", size=(160, 30)) as b:
+        assert "A quick search found no rule" in await b.press("7") and "No rule holds" not in b.text
+        assert "No rule holds" in await b.press("enter")
