@@ -341,16 +341,21 @@ def test_a_trial_refuses_hopeless_work_early_and_lets_the_rest_through(then, mon
     assert sum(run.steps for run in spent) < whole.steps / 5
 
 
-def test_a_hopeless_basis_is_refused_early(monkeypatch):
-    monkeypatch.setattr(limits, "BASIS_STEPS", 300_000_000)
+def test_a_basis_whose_first_items_cost_most_is_not_refused(monkeypatch):
+    rng = random.Random(0)
+    dense = [[item for item in range(14) if rng.random() < 0.6] for _ in range(100)]
+    rows = dense + [list(range(100 * block, 100 * block + 100)) for block in range(1, 6) for _ in range(70)]
     monkeypatch.setattr(basis, "_SLICE", 100_000)
     steps, run = [], basis.BASIS.run
     monkeypatch.setattr(
         basis.BASIS, "run", lambda state, work: (run(state, work), steps.append(state.registers[basis.kernel.WORK]))
     )
-    with pytest.raises(ersm.LimitError, match="basis is too much work"):
-        ersm.open(random_columns(30)).rules(basis=True)
-    assert steps[-1] < limits.BASIS_STEPS / 5
+    count = len(ersm.open(rows).rules(basis=True))
+    monkeypatch.setattr(limits, "BASIS_STEPS", steps[-1])
+    assert len(ersm.open(rows).rules(basis=True)) == count
+    monkeypatch.setattr(limits, "BASIS_STEPS", steps[-1] // 2)
+    with pytest.raises(ersm.LimitError, match="basis is too large"):
+        ersm.open(rows).rules(basis=True)
 
 
 def test_a_first_screen_leaps_over_floors_that_bring_nothing(spent):

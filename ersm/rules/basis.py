@@ -92,18 +92,11 @@ def _implications(items: Items) -> tuple[Array, Array]:
         distinct_rows |= dict.fromkeys(map(bytes, rows))
     state = _first_state(np.frombuffer(bytearray().join(distinct_rows), np.int64).reshape(-1, words), count)
     registers, top = state.registers, state.intents[:1].copy()
-    item, work_before_item = 0, 0
     while not registers[kernel.IS_DONE]:
         found, watches, before = registers[[kernel.IMPLICATIONS, kernel.WATCHES, kernel.WORK]].tolist()
         report(f"finding the basis, {found:,} so far")
-        if (reached := count - 2 - int(state.next_attributes[0])) > item:
-            item, work_before_item = reached, before
-        # The search goes item by item. Later ones are taken to cost as this one has so far, by their cards.
-        ahead = (before - work_before_item) * int(items.cards[item:].sum()) // int(items.cards[item:].max(initial=1))
-        if found > limits.BASIS_IMPLICATIONS or max(before, ahead // 2) > limits.BASIS_STEPS:
-            raise LimitError(
-                f"the basis is too much work to find: the search stopped at {found:,} implications. {_ADVICE}"
-            )
+        if found > limits.BASIS_IMPLICATIONS or before > limits.BASIS_STEPS:
+            raise LimitError(f"the basis is too large to find: it has over {found:,} implications. {_ADVICE}")
         lengths = {"premises": found + 1, "closures": found + 1, "watch_": watches + count}
         state = with_room(state, lengths)
         BASIS.run(state, _SLICE if BASIS.is_compiled else _INTERPRETED_SLICE)

@@ -158,12 +158,12 @@ class SqlCounts:
 
     def _count(self, label: Label) -> Tally:
         where = self.selecting(label)
+        likely_card = min(self.table_rows, self.watch.likely_card(self.scope, label))
+        if rows := self._small.around(label) or self._small.fetch(label, where, likely_card):
+            return rows.tally(label)
         is_as_opened = where == syntax.ALWAYS and self.has_costly_scans and not (self.is_weighted or self.is_recounted)
         if is_as_opened and (tally := tally_on_opening(self.relation, self.concepts, self.table_rows)):
             return tally
-        rows = self._small.around(label) or self._small.fetch(label, where, self.watch.likely_card(self.scope, label))
-        if rows:
-            return rows.tally(label)
         weight, wanted = self.resources.weight, self.concepts.left_open(label)
         tally = count_concepts(self.relation, self.concepts, where, weight, self.table_rows, wanted)
         held = list(self.schema.above(label))

@@ -223,3 +223,10 @@ def test_successors_in_a_sorted_file(tmp_path, monkeypatch, queries):
         for text in ("", "half=late", "kind=b"):
             same_step(found, ersm.open(path), text)
     assert any("HASH(" in sql for sql in queries())
+
+
+def test_a_short_file_on_disk_is_fetched_once_for_all_its_spaces(queries):
+    with ersm.open(PENGUINS, 60, engine="duckdb", show_sql=True) as found:
+        queries()
+        assert [len(space.successors) for space in found] == [len(s.successors) for s in ersm.build(PENGUINS, 60)]
+        assert len(queries()) < 10
