@@ -57,6 +57,7 @@ def _run_app(start: Browser | Loading, driver: "type[Driver] | None") -> Outcome
     gc.freeze()
     gc.set_threshold(20_000)  # a step makes thousands of small objects, and few cycles
     gc.enable()
+    sys.setswitchinterval(0.0005)  # so that a key is read at once while the worker computes
     app.run(mouse=start.settings.mouse)
     return Outcome(
         app.return_code or 0, app.close_browser(), start.opening.problem if isinstance(start, Loading) else None

@@ -88,11 +88,11 @@ class Bitmaps:
         return Tally(card, float(weights.sum()), cards, self.context.count(resources, weights))
 
     def implications(self, label: Label, candidates: Array, tally: Tally, sources: int) -> Ragged:
-        selected, part_of = self._selected(label), self._parts(label, candidates)
+        selected, part_of = self._selected(label), self._parts(label, candidates[:sources])
         return inclusions(self.context, selected, candidates, tally.cards[candidates], sources, part_of)
 
     def _parts(self, label: Label, concepts: Array) -> Callable[[int], BitMap]:
-        """Gives the selected resources that have a concept. Where they are few, their rows cost less than extents."""
+        """Gives the selected resources that have a concept. Few rows cost less than new extents for `concepts`."""
         selected = self._selected(label)
         if len(selected) * _FEW_RESOURCES < len(self.context) and not self._extents.has_all(concepts):
             resources = members(selected)
@@ -101,9 +101,10 @@ class Bitmaps:
         return lambda concept: selected & self._extents[concept]
 
     def groups(self, concepts: Array, needed: Sequence[Label] = ()) -> Iterator[Groups]:
-        everyone = None if len(self._scope) == len(self.context) else self.members(())
-        for part in chunks(len(self._scope), _ROWS_AT_ONCE):
-            resources = part if everyone is None else everyone[part]
+        label = tuple(choices[0] for choices in needed if len(choices) == 1)
+        selected = self._rows(label)
+        for part in chunks(len(self._selected(label)), _ROWS_AT_ONCE):
+            resources = part if isinstance(selected, slice) else selected[part]
             words = [self.context.masks(concepts[word], resources) for word in chunks(len(concepts), MASK_BITS)]
             count, weights = len(words[0]), None if self.context.weights is None else self.context.weights[resources]
             if 1 << len(concepts) > count:

@@ -6,7 +6,18 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ersm.frontend import ANY, ErsmError, Lattice, Tally, quoted, split_outside_quotes, split_terms, unquoted, visible
+from ersm.frontend import (
+    ANY,
+    ErsmError,
+    Lattice,
+    Tally,
+    checkpoint,
+    quoted,
+    split_outside_quotes,
+    split_terms,
+    unquoted,
+    visible,
+)
 from ersm_tui.content.rows import Row
 from ersm_tui.content.text_search import text_rows
 
@@ -84,8 +95,10 @@ class Completer:
         before = f"{done} " if done else ""
         ranked, exact = self.ranked(fragment, tally), self._schema.finder.matches(fragment.strip())
         finished = None if exact else self._finished(fragment, ranked)
+        checkpoint()  # the next key may have come
         found = text_rows(self.lattice, base, before, lead, fragment, bool(exact) or finished is not None)
         later = [*found.exact, *found.others]
+        checkpoint()
         try:
             card = self.lattice.search(text).card
         except ErsmError as error:
