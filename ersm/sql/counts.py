@@ -158,12 +158,15 @@ class SqlCounts:
 
     def _count(self, label: Label) -> Tally:
         where = self.selecting(label)
-        likely_card = min(self.table_rows, self.watch.likely_card(self.scope, label))
+        # A short file is fetched whole, which serves every space. A table is not, since it may change.
+        most = self.table_rows if self.relation.position else math.inf
+        is_as_opened = where == syntax.ALWAYS and self.has_costly_scans and not (self.is_weighted or self.is_recounted)
+        uses_opening = is_as_opened and not self._small.fits(most)
+        if uses_opening and (tally := tally_on_opening(self.relation, self.concepts, self.table_rows)):
+            return tally
+        likely_card = min(most, self.watch.likely_card(self.scope, label))
         if rows := self._small.around(label) or self._small.fetch(label, where, likely_card):
             return rows.tally(label)
-        is_as_opened = where == syntax.ALWAYS and self.has_costly_scans and not (self.is_weighted or self.is_recounted)
-        if is_as_opened and (tally := tally_on_opening(self.relation, self.concepts, self.table_rows)):
-            return tally
         weight, wanted = self.resources.weight, self.concepts.left_open(label)
         tally = count_concepts(self.relation, self.concepts, where, weight, self.table_rows, wanted)
         held = list(self.schema.above(label))

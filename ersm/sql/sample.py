@@ -108,6 +108,9 @@ class SmallSelections:
         fitting = int(self._relation.engine.cells_in_memory / _cells_a_row(self._concepts))
         return min(fitting, max(_FEW_ROWS, self._table_rows // _FETCHING_COST))
 
+    def fits(self, card: float) -> bool:
+        return card < self._most_rows
+
     def around(self, label: Label) -> Bitmaps | None:
         """Rows in memory that include all of this selection's, if there are any."""
         if self._latest and set(self._latest[0]) <= set(label):
@@ -116,7 +119,7 @@ class SmallSelections:
 
     def fetch(self, label: Label, where: str, likely_card: float) -> Bitmaps | None:
         """The selection in memory, if it is likely to be small and turns out so."""
-        if likely_card >= self._most_rows:
+        if not self.fits(likely_card):
             return None
         everything = np.arange(len(self._concepts.schema))
         rows = fetch_rows(self._relation, self._concepts, everything, where, self._most_rows + 1, self._weight, True)
